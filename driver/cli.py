@@ -102,8 +102,11 @@ def run(home: Path) -> None:
     from driver.app import run_until_signal
 
     config = load(home)
-    with logging_to_stderr(config.log_level, config.secrets.mask):
-        uvloop.run(run_until_signal(config))
+    with logging_to_stderr(config.site.log_level, config.secrets.mask):
+        again = uvloop.run(run_until_signal(config))
+    if again:
+        # As the same process, so that a service manager sees no exit.
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
 
 @main.command()

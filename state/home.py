@@ -29,6 +29,14 @@ def dataloggers_file(home: Path) -> Path:
     return home / "state/dataloggers.sqlite"
 
 
+def sign_ins_file(home: Path) -> Path:
+    return home / "state/sign-ins.json"
+
+
+def assistant_folder(home: Path) -> Path:
+    return home / "state/assistant"
+
+
 def logs_folder(home: Path) -> Path:
     return home / "state/logs"
 

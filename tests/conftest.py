@@ -8,6 +8,7 @@ from providers.connect import is_sdk_variable
 from sim.provider import StandIn
 from tests.support.site import KEY, Site
 from tests.support.time import VirtualTime
+from tests.support.web import Web
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
@@ -40,3 +41,10 @@ async def site(tmp_path, stand_in, virtual_time, caplog):
     left = [task for task in asyncio.all_tasks() if task.get_coro().cr_frame.f_globals["__name__"].startswith("driver")]
     assert not left
     assert not [record for record in caplog.get_records("call") if record.exc_info and record.name != "aiohttp.server"]
+
+
+@pytest.fixture
+async def web(site):
+    web = Web(site)
+    yield web
+    await web.close()

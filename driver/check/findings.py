@@ -47,7 +47,7 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
         yield Finding("ok", "catalog", f"devices listed: {len(devices.listed)}")
     async for finding in history_findings(config):
         yield finding
-    if config.rules:
+    if config.site.rules:
         count, problems = await rule_problems(config)
         for problem in problems:
             yield Finding("failed", "rules", config.secrets.mask(problem))

@@ -1,7 +1,5 @@
 """A home's whole configuration, checked across both files."""
 
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
@@ -9,37 +7,54 @@ from pathlib import Path
 import tzlocal
 
 from driver.config import profiles, settings
+from driver.config.assistant import AssistantSettings
 from driver.config.cameras import CameraSettings
 from driver.config.history import DataloggerSettings, DatasourceSettings, TimelineSettings
 from driver.config.hsyco import HsycoSettings
+from driver.config.mcp import McpClientSettings, McpSettings
 from driver.config.mqtt import MirrorSettings, MqttSettings
 from driver.config.profiles import Profile
 from driver.config.properties import ConfigError, Entry
 from driver.config.secrets import Secrets, secrets_in_url
 from driver.config.settings import IOServerSettings, LimitSettings, LineSettings, SiteSettings
+from driver.config.values import Address
+from driver.config.web import ClientUserSettings, HttpSettings, ManagerSettings
 
 
 @dataclass(frozen=True, slots=True)
 class Config:
     home: Path
-    root: Path
     zone: tzinfo
-    log_level: str
     line: LineSettings
     limits: LimitSettings
     hsyco: HsycoSettings
     mqtt: MqttSettings
     mirrors: list[MirrorSettings]
-    rules: list[str]
     site: SiteSettings
     timeline: TimelineSettings
     dataloggers: list[DataloggerSettings]
     datasources: list[DatasourceSettings]
     ioservers: list[IOServerSettings]
     cameras: list[CameraSettings]
+    http: HttpSettings
+    manager: ManagerSettings
+    assistant: AssistantSettings
+    client_users: list[ClientUserSettings]
+    mcp: McpSettings
+    mcp_clients: list[McpClientSettings]
     profiles: dict[str, Profile]
     secrets: Secrets
     warnings: list[str]
+
+    @property
+    def root(self) -> Path:
+        return self.home / self.site.root
+
+    @property
+    def http_address(self) -> Address | None:
+        """The default port is not taken when nobody could sign in there."""
+        is_wanted = self.manager.password.get_secret_value() or self.client_users or self.mcp_clients
+        return self.http.listen if is_wanted or "listen" in self.http.model_fields_set else None
 
 
 def load(home: Path) -> Config:
@@ -56,7 +71,18 @@ def load(home: Path) -> Config:
     if line.listen and not line.password.get_secret_value():
         warnings.append(f"{file.path}: the line protocol is off, because line.password is not set")
 
-    secrets = [line.password.get_secret_value(), *_reserved_secrets(file)]
+    manager = file.manager()
+    users = [user for user in file.client_users() if user.password.get_secret_value()]
+    mcp_clients = [client for client in file.mcp_clients() if client.token.get_secret_value()]
+    for name in sorted(file.client_user_sections.keys() - {user.name for user in users}):
+        warnings.append(f"{file.path}: the occupant {name} is off, because client.user.{name}.password is not set")
+    for name in sorted(file.mcp_client_sections.keys() - {client.name for client in mcp_clients}):
+        warnings.append(f"{file.path}: the MCP client {name} is off, because mcp.client.{name}.token is not set")
+    if len({client.token for client in mcp_clients}) < len(mcp_clients):
+        raise ConfigError(f"{file.path}: two MCP clients have the same token; give each its own")
+
+    secrets = [secret.get_secret_value() for secret in (line.password, manager.password, *(u.password for u in users))]
+    secrets += (client.token.get_secret_value() for client in mcp_clients)
     secrets += hsyco.password.get_secret_value(), mqtt.password.get_secret_value(), *secrets_in_url(mqtt.url or "")
     for profile in known.values():
         secrets += profile.api_key.get_secret_value(), *secrets_in_url(profile.url)
@@ -65,21 +91,24 @@ def load(home: Path) -> Config:
     zone = site.timezone or machine_zone(file.path)
     return Config(
         home,
-        home / site.root,
         zone,
-        site.log_level,
         line,
         file.limits(),
         hsyco,
         mqtt,
         file.mirrors(),
-        site.rules,
         site,
         file.timeline(),
         file.dataloggers(),
         file.datasources(),
         ioservers,
         cameras,
+        file.http(),
+        manager,
+        file.assistant(),
+        users,
+        file.mcp(),
+        mcp_clients,
         known,
         Secrets(secrets),
         warnings,
@@ -101,9 +130,3 @@ def _check_profile(known: dict[str, Profile], name: str, entry: Entry, home: Pat
         raise ConfigError(entry.problem(f"the profile is not enabled; set {name}.ioserver = true in {path}"))
     if profile.lacks_key:
         raise ConfigError(f"{path}: {name}.api_key is missing; give the key, or its variable in {name}.api_key_env")
-
-
-def _reserved_secrets(file: settings.SettingsFile) -> Iterator[str]:
-    for key, entry in file.reserved.items():
-        if key.removesuffix("_env").endswith((".password", ".token")):
-            yield os.environ.get(entry.value, "") if key.endswith("_env") else entry.value

@@ -9,19 +9,22 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
 
 from driver.config import properties
+from driver.config.assistant import AssistantSettings
 from driver.config.cameras import SHAPE_OPTION, CameraSettings, read_camera
 from driver.config.history import DataloggerSettings, DatasourceSettings, TimelineSettings
 from driver.config.hsyco import HsycoSettings
+from driver.config.mcp import McpClientSettings, McpSettings
 from driver.config.mqtt import MIRROR_NAME, MirrorSettings, MqttSettings
 from driver.config.properties import ConfigError, Entries, S, Section
 from driver.config.values import NAME, NO_SECRET, Address, AnyCase, Flag, Listen, Off, PathList, Zone
+from driver.config.web import ClientUserSettings, HttpSettings, ManagerSettings
 from resolvers.limits import Limits
 from resolvers.tokens import CAMERA_NAME
 
 FILE = "config/aigen.ini"
 _RESERVED_NAMES = ("assistant", "camera", "driver", "mcp", "ui")
 # Keys that are set aside for features this version lacks. They must not read as typing mistakes.
-_RESERVED_KEYS = re.compile(r"http\.listen|(manager|mcp)\..+|ioserver\.[^.]+\.task\..+")
+_RESERVED_KEYS = re.compile(r"ioserver\.[^.]+\.task\..+")
 _A_CENTURY = 100 * 365 * 24 * 60
 
 
@@ -94,7 +97,8 @@ class SettingsFile:
     mirror_sections: dict[str, Entries]
     datalogger_sections: dict[str, Entries]
     datasource_sections: dict[str, Entries]
-    reserved: Entries
+    client_user_sections: dict[str, Entries]
+    mcp_client_sections: dict[str, Entries]
 
     def site(self) -> SiteSettings:
         return properties.validate(SiteSettings, self.sections[""], f"{self.path}: ")
@@ -110,6 +114,24 @@ class SettingsFile:
 
     def mqtt(self) -> MqttSettings:
         return properties.validate(MqttSettings, self.sections["mqtt."], f"{self.path}: mqtt.")
+
+    def http(self) -> HttpSettings:
+        return properties.validate(HttpSettings, self.sections["http."], f"{self.path}: http.")
+
+    def manager(self) -> ManagerSettings:
+        return properties.validate(ManagerSettings, self.sections["manager."], f"{self.path}: manager.")
+
+    def assistant(self) -> AssistantSettings:
+        return properties.validate(AssistantSettings, self.sections["assistant."], f"{self.path}: assistant.")
+
+    def mcp(self) -> McpSettings:
+        return properties.validate(McpSettings, self.sections["mcp."], f"{self.path}: mcp.")
+
+    def client_users(self) -> list[ClientUserSettings]:
+        return self._family(ClientUserSettings, "client.user", self.client_user_sections)
+
+    def mcp_clients(self) -> list[McpClientSettings]:
+        return self._family(McpClientSettings, "mcp.client", self.mcp_client_sections)
 
     def mirrors(self) -> list[MirrorSettings]:
         mirrors = []
@@ -161,18 +183,24 @@ _SECTIONS = {
     "hsyco.": HsycoSettings.options(),
     "mqtt.": MqttSettings.options(),
     "timeline.": TimelineSettings.options(),
+    "http.": HttpSettings.options(),
+    "manager.": ManagerSettings.options(),
+    "assistant.": AssistantSettings.options(),
+    "mcp.": McpSettings.options(),
 }
 _FAMILIES = {
     "ioserver.": IOServerSettings.options(),
     "datalogger.": DataloggerSettings.options(),
     "datasource.": DatasourceSettings.options(),
+    "client.user.": ClientUserSettings.options(),
+    "mcp.client.": McpClientSettings.options(),
 }
 
 
 def read_settings(path: Path, warnings: list[str]) -> SettingsFile:
     entries = properties.read(path, warnings)
     sections = {prefix: properties.take(entries, prefix, options) for prefix, options in _SECTIONS.items()}
-    ioservers, dataloggers, datasources = (
+    ioservers, *others = (
         _folded(properties.take_family(entries, prefix, NAME, options)) for prefix, options in _FAMILIES.items()
     )
     shortest_name = rf"(?={CAMERA_NAME}\.)[\w.-]*?\w"
@@ -183,7 +211,7 @@ def read_settings(path: Path, warnings: list[str]) -> SettingsFile:
             raise ConfigError(properties.unknown(entry, _keys_like(key)))
         if entry.value.lower() not in ("", "off"):
             warnings.append(entry.problem("has no effect in this version"))
-    return SettingsFile(path, sections, ioservers, cameras, _folded(mirrors), dataloggers, datasources, entries)
+    return SettingsFile(path, sections, ioservers, cameras, _folded(mirrors), *others)
 
 
 def _folded(family: dict[str, Entries]) -> dict[str, Entries]:
@@ -193,7 +221,7 @@ def _folded(family: dict[str, Entries]) -> dict[str, Entries]:
 def _keys_like(key: str) -> Iterator[str]:
     yield from (prefix + option for prefix, options in _SECTIONS.items() for option in options)
     parts = key.split(".")
-    for name in {"<name>", *(".".join(parts[1:end]) for end in range(2, len(parts)))}:
+    for name in {"<name>", *(".".join(parts[1:end]) for end in range(2, len(parts))), *parts[2:3]}:
         if re.fullmatch(NAME, name) or name == "<name>":
             yield from (f"{prefix}{name}.{option}" for prefix, options in _FAMILIES.items() for option in options)
         if re.fullmatch(CAMERA_NAME, name) or name == "<name>":

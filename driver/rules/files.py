@@ -30,7 +30,7 @@ class Loaded(NamedTuple):
 
 
 async def list_files(config: Config) -> Listing:
-    return await asyncio.to_thread(_list, config.home, config.rules)
+    return await asyncio.to_thread(_list, config.home, config.site.rules)
 
 
 async def load(config: Config, listing: Listing) -> Loaded:

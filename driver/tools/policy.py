@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from datapoints.names import Pattern
 from driver.config.bundles import BUNDLES, EVERYWHERE, NOT_CLIENT, Surface
+from driver.tools.workspace import Workspace
 
 
 class Rule(NamedTuple):
@@ -60,6 +61,7 @@ class Caller:
     writable: tuple[Pattern, ...] = ()
     settings: str = ""  # what its keys start with, such as the profile's ID
     anonymous: bool = False  # the prompt's sender is not known, and must not get through a tool what attach refuses
+    workspace: Workspace | None = None
 
     def has(self, bundle: str) -> bool:
         return bundle in self.selected and self.surface in BUNDLES[bundle]

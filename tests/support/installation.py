@@ -6,6 +6,7 @@ from functools import partial
 from driver.clock import system_clock
 from driver.config.bundles import BUNDLES
 from driver.config.load import load
+from driver.site.cache import FileCache
 from driver.tools.catalog import Catalog
 from driver.tools.installation import installation_tools
 from driver.tools.policy import Caller
@@ -40,6 +41,10 @@ def directly(site, surface):
     config = load(site.home)
     guard = FileGuard(config.home, config.root)
     with closing(Files(guard, config.limits.for_attachments, config.secrets.mask_content)) as files:
-        tools = tools_of(*installation_tools(config, Presenter(config, system_clock), guard, files, list))
+        tools = tools_of(
+            *installation_tools(
+                config, Presenter(config, system_clock), guard, files, FileCache(config, system_clock), list
+            )
+        )
         toolbox = Catalog(tools, config).toolbox(Caller(surface, frozenset(BUNDLES), "test"))
         yield lambda tool, **arguments: toolbox.call(ToolCall("1", f"hsyco_{tool}", arguments))

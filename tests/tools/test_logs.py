@@ -98,8 +98,8 @@ async def test_occupants_do_not_learn_of_sessions(site, virtual_time):
 
 async def test_files_are_private_expire_and_hold_no_exception_text(site, virtual_time, caplog):
     virtual_time.set(datetime(2027, 3, 10, 7, tzinfo=UTC))
-    client = await site.start("log.days = 2\nmanager.password = long-enough")
-    assert "has no effect" in await use(site, client, "log_read", level="warn")
+    client = await site.start("log.days = 2\nmcp.client.laptop.writable = k.*")
+    assert "laptop is off" in await use(site, client, "log_read", level="warn")
     for _ in range(4):
         await virtual_time.advance(86_400)
         log.error("failed", exc_info=ValueError("marker prompt"))

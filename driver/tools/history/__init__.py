@@ -18,9 +18,10 @@ from driver.tools.presenter import Presenter
 
 
 @asynccontextmanager
-async def history_tools(config: Config, table: Table, show: Presenter, finder: Finder) -> AsyncIterator[list[object]]:
-    timeline, dataloggers = Timeline(config, table, show.now), Dataloggers(config, table, show.now)
-    log_files = LogFiles(config.home, config.site.log_days, config.log_level, config.secrets.mask, show.now)
+async def history_tools(
+    config: Config, table: Table, timeline: Timeline, dataloggers: Dataloggers, show: Presenter, finder: Finder
+) -> AsyncIterator[list[object]]:
+    log_files = LogFiles(config.home, config.site.log_days, config.site.log_level, config.secrets.mask, show.now)
     async with AsyncExitStack() as stack:
         if config.site.log_days:
             await stack.enter_async_context(log_files.keeping())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from driver.config.load import Config
+from driver.site.cache import FileCache
 from driver.site.files.reach import TEXT_TYPES, Reach
 from driver.site.files.sources import Sources
 from driver.tools.installation.children import Children
@@ -18,12 +19,17 @@ from resolvers.guard import FileGuard
 
 
 def installation_tools(
-    config: Config, show: Presenter, guard: FileGuard, files: Files, rule_problems: Callable[[], Sequence[RuleProblem]]
+    config: Config,
+    show: Presenter,
+    guard: FileGuard,
+    files: Files,
+    cache: FileCache,
+    rule_problems: Callable[[], Sequence[RuleProblem]],
 ) -> list[object]:
     folders = [config.root, config.home, *(config.home / folder for folder in config.site.files_folders)]
     folders = list(dict.fromkeys(folder.resolve() for folder in folders))
     reach = Reach(guard, folders, folders, TEXT_TYPES)
-    sources = Sources(reach, config.secrets, config.home.resolve(), guard.root, config.rules)
+    sources = Sources(reach, config.secrets, config.home.resolve(), guard.root, config.site.rules)
     children = Children(config.limits.tool_seconds)
     return [
         ConfigurationTools(config, show),

@@ -30,7 +30,7 @@ class RuleProblem(Protocol):
 
 class EventsTools:
     def __init__(self, config: Config, show: Presenter, problems: Callable[[], Sequence[RuleProblem]]) -> None:
-        self._has_rules, self._show, self._problems = bool(config.rules), show, problems
+        self._has_rules, self._show, self._problems = bool(config.site.rules), show, problems
 
     @tool
     async def events_errors(self, wanted: Filter, caller: Caller) -> str:

@@ -1,0 +1,54 @@
+"""Builds what is served over HTTP. A part without its secret is not loaded."""
+
+from collections.abc import Callable
+from contextlib import AsyncExitStack, closing
+
+from starlette.routing import BaseRoute
+
+from driver.app.parts import Parts
+from driver.assistant.assistant import Assistant
+from driver.config.values import Address
+from driver.site.visitors import Role
+from driver.web.approvals import approvals_api
+from driver.web.chat import chat_api
+from driver.web.downloads import downloads_api
+from driver.web.entrance import Entrance
+from driver.web.listener import listening
+from driver.web.pages import application
+from driver.web.settings import settings_api
+from driver.web.sign_ins import SignIns
+from driver.web.status import status_api
+from state.home import sign_ins_file
+from state.sign_ins import SignInFile
+
+
+async def serve_http(address: Address, parts: Parts, restart: Callable[[], None], stack: AsyncExitStack) -> None:
+    config = parts.config
+    routes: list[BaseRoute] = []
+    if config.mcp_clients:
+        from driver.mcp.server import mcp_routes
+
+        mcp = mcp_routes(config, parts.table, parts.catalog, parts.approvals, parts.cache, parts.visitors)
+        routes += await stack.enter_async_context(mcp)
+    file = stack.enter_context(closing(SignInFile(sign_ins_file(config.home))))
+    sign_ins = SignIns(config, file, await file.load(), parts.clock)
+    for role, groups in (await _groups(parts, sign_ins, restart, stack)).items():
+        routes += Entrance(role, groups, config, sign_ins, parts.visitors).routes()
+    await stack.enter_async_context(listening(application(routes, config.http), address, config))
+
+
+async def _groups(
+    parts: Parts, sign_ins: SignIns, restart: Callable[[], None], stack: AsyncExitStack
+) -> dict[Role, list[object]]:
+    if not sign_ins.is_on("manager") and not sign_ins.is_on("client"):
+        return {"manager": [], "client": []}
+    config, table, clock = parts.config, parts.table, parts.clock
+    assistant = Assistant(config, table, parts.engine, parts.providers, parts.catalog, parts.cache, clock)
+    await stack.enter_async_context(assistant.running())
+    shared = [*chat_api(config, assistant, parts.cache), *downloads_api(parts.cache)]
+    managers_own = [
+        *status_api(config, table, parts.directory, parts.timeline, parts.dataloggers, parts.cameras, clock),
+        *settings_api(config, parts.providers, restart),
+        *approvals_api(config, table, parts.approvals),
+    ]
+    return {"manager": [*shared, *managers_own], "client": shared}

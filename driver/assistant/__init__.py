@@ -1,0 +1,1 @@
+"""The chat that the Manager and the occupants have with a model."""

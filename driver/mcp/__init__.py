@@ -1,0 +1,1 @@
+"""The MCP server, and the Manager's approval of its clients."""

@@ -1,0 +1,1 @@
+"""The Manager and the occupants' page: their HTTP interface, and in static/ the pages themselves."""

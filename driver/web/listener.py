@@ -1,0 +1,80 @@
+"""Serves an application on http.listen, on the driver's own event loop."""
+
+import asyncio
+import logging
+import socket
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from driver.config.load import Config
+from driver.config.properties import ConfigError
+from driver.config.values import Address
+from driver.web.api import MAX_JSON_BYTES
+
+log = logging.getLogger(__name__)
+
+MAX_CONNECTIONS = 2_000
+_FAREWELL_DEADLINE = 1
+
+
+class _Server(uvicorn.Server):
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        """They are the driver's."""
+        return nullcontext()
+
+
+@asynccontextmanager
+async def listening(app: ASGIApp, address: Address, config: Config) -> AsyncIterator[None]:
+    tls = await asyncio.to_thread(tls_context, config)
+    try:
+        family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+        listener = await asyncio.to_thread(socket.create_server, address, family=family, backlog=1024)
+    except OSError as error:
+        reason = str(error.strerror).partition(" (while")[0]
+        raise ConfigError(f"http.listen: cannot listen on {address}: {reason}") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    settings = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="websockets-sansio",
+        ws_max_size=MAX_JSON_BYTES,
+        ws_per_message_deflate=False,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        limit_concurrency=MAX_CONNECTIONS,
+        timeout_graceful_shutdown=_FAREWELL_DEADLINE,
+        ssl_context_factory=(lambda *_: tls) if tls else None,
+    )
+    server = _Server(settings)
+    serving = asyncio.create_task(server.serve([listener]), name="HTTP")
+    log.info("HTTP on %s", config.http.public_url)
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await serving
+
+
+def tls_context(config: Config) -> ssl.SSLContext | None:
+    if not config.http.certificate:
+        return None
+    certificate, key = config.home / config.http.certificate, config.home / (config.http.key or config.http.certificate)
+    for option, path in ("certificate", certificate), ("key", key):
+        if not path.is_file():
+            raise ConfigError(f"http.tls.{option}: there is no file {path}")
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(certificate, key, password="")  # or OpenSSL would ask at the terminal
+    except ssl.SSLError:
+        raise ConfigError(
+            f"http.tls: expected a PEM certificate in {certificate}, and its key without a passphrase in {key}"
+        ) from None
+    except OSError as error:
+        raise ConfigError(f"http.tls: cannot read {certificate} or {key}: {error.strerror}") from error
+    return context

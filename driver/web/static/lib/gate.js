@@ -1,0 +1,83 @@
+// Signing in and out, and telling when the driver is away.
+
+import { api, events, role, session } from "./api.js";
+import { fill, h } from "./dom.js";
+import { connect } from "./live.js";
+import { action, button, dialog, field, notice } from "./ui.js";
+
+const WORDS = {
+  manager: {
+    title: "aigen Manager",
+    hint: "It is manager.password in config/aigen.ini.",
+    off: "The Manager is off. Set manager.password in config/aigen.ini, and restart the driver.",
+  },
+  client: { title: "Welcome", off: "Nobody can sign in yet. Ask your installer for a name and a password." },
+}[role];
+const RETRY = 2000;
+
+/** Resolves once the person is signed in. */
+export async function signedIn() {
+  const card = h("div", { class: "card stack" });
+  const gate = h("main", { class: "gate" }, card);
+  const show = (...content) => {
+    fill(card, h("img", { src: "/static/logo.svg", alt: "", width: 48, height: 48 }), h("h1", null, WORDS.title), content);
+    document.body.append(gate);
+    card.querySelector("input")?.focus();
+  };
+  let state;
+  while (!(state = await api.get("/session").catch((error) => show(notice("bad", error.message))))) {
+    await new Promise((resolve) => setTimeout(resolve, RETRY));
+  }
+  if (!state.signed_in) state = await new Promise((done) => show(state.on ? form(done) : notice("warning", WORDS.off)));
+  gate.remove();
+  Object.assign(session, state);
+  followConnection();
+  connect();
+}
+
+function form(done) {
+  const name = role === "client" && h("input", { autocomplete: "username", autocapitalize: "none", required: true });
+  const password = h("input", { type: "password", autocomplete: "current-password", required: true });
+  const problem = h("div");
+  const onsubmit = action(async () => {
+    fill(problem);
+    try {
+      done(await api.post("/session", { name: name.value, password: password.value }));
+    } catch (error) {
+      fill(problem, notice("bad", error.message));
+      password.select();
+    }
+  });
+  const submit = button("Sign in", { type: "submit", kind: "primary" });
+  return h("form", { class: "stack", onsubmit }, name && field("Name", name), field("Password", password, WORDS.hint), problem, submit);
+}
+
+function followConnection() {
+  const bar = h("div", { class: "connection", role: "status" });
+  document.body.prepend(bar);
+  events.addEventListener("offline", () => bar.firstChild || fill(bar, "The driver cannot be reached. Trying again…"));
+  events.addEventListener("online", () => fill(bar));
+  events.addEventListener("signedout", () => location.reload(), { once: true });
+}
+
+export function openAccount() {
+  const root = document.documentElement;
+  const choose = ({ target }) => localStorage.setItem("theme", (root.dataset.theme = target.value));
+  const themes = Object.entries({ system: "As the device", light: "Light", dark: "Dark" }).map(([value, label]) =>
+    h("label", { class: "choice" }, h("input", { type: "radio", name: "theme", value, checked: value === root.dataset.theme }), label),
+  );
+  const signOut = action(async () => {
+    await api.delete("/session");
+    events.dispatchEvent(new Event("signedout"));
+  });
+  dialog(
+    session.name || "Manager",
+    h(
+      "div",
+      { class: "stack" },
+      h("fieldset", { onchange: choose }, h("legend", null, "Appearance"), h("div", { class: "row" }, themes)),
+      h("p", { class: "hint" }, `aigen ${session.version}. Times are those of ${session.zone}.`),
+      h("div", { class: "actions" }, button("Sign out", { onclick: signOut })),
+    ),
+  );
+}

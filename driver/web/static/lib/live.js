@@ -1,0 +1,44 @@
+// One WebSocket for all of the page's feeds. It reconnects by itself, and each feed then starts afresh.
+
+import { ApiError, base, events } from "./api.js";
+
+const SIGNED_OUT = 4401;
+const LONGEST_RETRY = 4000;
+const watches = new Map();
+let socket;
+let lastId = 0;
+let delay = 0;
+
+const send = (order) => socket?.readyState === WebSocket.OPEN && socket.send(JSON.stringify(order));
+
+export function connect() {
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}${base}/live`);
+  socket.onopen = () => {
+    delay = 0;
+    events.dispatchEvent(new Event("online"));
+    for (const [id, { feed, given }] of watches) send({ id, feed, given });
+  };
+  socket.onmessage = (message) => {
+    const { id, data, error, code } = JSON.parse(message.data);
+    if (error) watches.get(id)?.onError(new ApiError(error, code));
+    else watches.get(id)?.onData(data);
+  };
+  socket.onclose = ({ code }) => {
+    if (code === SIGNED_OUT) return events.dispatchEvent(new Event("signedout"));
+    if (delay) events.dispatchEvent(new Event("offline"));
+    setTimeout(connect, delay || 100);
+    delay = Math.min(2 * delay || 250, LONGEST_RETRY);
+  };
+}
+
+/** Hears each of a feed's items until `signal` is aborted. */
+export function watch(feed, given, { signal, onData, onError = reportError }) {
+  if (signal?.aborted) return;
+  const id = ++lastId;
+  watches.set(id, { feed, given, onData, onError: (error) => onError(error) });
+  send({ id, feed, given });
+  signal?.addEventListener("abort", () => {
+    watches.delete(id);
+    send({ id });
+  });
+}

@@ -1,0 +1,108 @@
+// The controls that all views share. Their looks are in controls.css.
+
+import { fill, h, newId } from "./dom.js";
+import { icon } from "./icons.js";
+
+/** `kind` is "primary", "danger" or "quiet". */
+export const button = (label, { icon: name, kind = "", ...attributes } = {}) =>
+  h("button", { type: "button", class: `button ${kind}`, ...attributes }, name && icon(name), label);
+
+export const iconButton = (label, name, attributes) =>
+  h("button", { type: "button", class: "icon-button", "aria-label": label, title: label, ...attributes }, icon(name));
+
+export function field(label, control, hint) {
+  control.id ||= newId();
+  const help = hint && h("p", { class: "hint", id: newId() }, hint);
+  if (help) control.setAttribute("aria-describedby", help.id);
+  return h("div", { class: "field" }, h("label", { for: control.id }, label), control, help);
+}
+
+/** `tone` is "good", "warning", "bad" or "accent", here and below. */
+export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
+
+export const notice = (tone, ...content) =>
+  h(
+    "div",
+    { class: `notice ${tone}`, role: tone === "bad" ? "alert" : "status" },
+    icon({ good: "check", accent: "info" }[tone] ?? "alert"),
+    h("div", null, content),
+  );
+
+export const emptyState = (name, title, ...content) =>
+  h("div", { class: "empty" }, icon(name), h("h2", null, title), content.map((part) => part?.nodeType ? part : part && h("p", null, part)));
+
+export const spinner = (label = "Loading") => h("span", { class: "spinner", role: "img", "aria-label": label });
+
+/** Links to a view's parts: [[label, href, isCurrent]]. */
+export const tabs = (label, items) =>
+  h(
+    "nav",
+    { class: "tabs", "aria-label": label },
+    items.map(([text, href, isCurrent]) => h("a", { href, "aria-current": isCurrent ? "page" : null }, text)),
+  );
+
+const toasts = h("div", { class: "toasts", popover: "manual" });
+const announcer = h("div", { class: "unseen", role: "status" });
+document.body.append(toasts, announcer);
+
+/** Tells a screen reader alone. */
+export const announce = (text) => fill(announcer, h("p", null, text));
+
+export function toast(text, tone = "good") {
+  const note = notice(tone, text);
+  toasts.append(note);
+  // Shown anew, to be above a dialog that opened since.
+  toasts.hidePopover();
+  toasts.showPopover();
+  if (tone !== "bad") announce(text);
+  setTimeout(() => note.remove(), tone === "bad" ? 8000 : 3500);
+}
+
+/** An event handler that shows its failure, and that does not run twice at once. */
+export function action(work) {
+  let isRunning = false;
+  return async (event) => {
+    if (event?.type === "submit") event.preventDefault();
+    if (isRunning) return;
+    isRunning = true;
+    try {
+      await work(event);
+    } catch (error) {
+      if (error.name !== "AbortError") toast(error.message, "bad");
+    } finally {
+      isRunning = false;
+    }
+  };
+}
+
+/** Opens a modal dialog, which removes itself once closed. */
+export function dialog(title, content, attributes) {
+  const heading = h("h2", { id: newId() }, title);
+  const node = h(
+    "dialog",
+    { "aria-labelledby": heading.id, ...attributes },
+    h("header", null, heading, iconButton("Close", "close", { onclick: () => node.close() })),
+    content,
+  );
+  node.addEventListener("close", () => node.remove());
+  document.body.append(node);
+  node.showModal();
+  return node;
+}
+
+export function confirmed(title, text, verb, kind = "danger") {
+  const choices = [button("Cancel", { type: "submit", autofocus: true }), button(verb, { type: "submit", value: "yes", kind })];
+  const node = dialog(title, h("form", { method: "dialog", class: "stack" }, h("p", null, text), h("div", { class: "actions" }, choices)));
+  return new Promise((resolve) => node.addEventListener("close", () => resolve(node.returnValue === "yes")));
+}
+
+export async function copy(text) {
+  if (!navigator.clipboard) {
+    // Browsers give the clipboard only to https and localhost.
+    const box = h("textarea", { readonly: true, rows: 8, value: text });
+    dialog("Copy", field("Selected for you to copy", box));
+    return box.select();
+  }
+  await navigator.clipboard.writeText(text);
+  toast("Copied");
+}

@@ -1,0 +1,27 @@
+import { h } from "./lib/dom.js";
+import { openAccount, signedIn } from "./lib/gate.js";
+import { icon } from "./lib/icons.js";
+import { route } from "./lib/router.js";
+import { watchApprovals } from "./mcp/popup.js";
+
+const VIEWS = {
+  assistant: { label: "Assistant", icon: "chat", load: () => import("./chat/view.js") },
+  status: { label: "Status", icon: "pulse", load: () => import("./status/view.js") },
+  mcp: { label: "MCP", icon: "plug", load: () => import("./mcp/view.js") },
+  settings: { label: "Settings", icon: "settings", load: () => import("./settings/view.js") },
+};
+
+await signedIn();
+
+const links = Object.entries(VIEWS).map(([name, view]) => h("a", { href: `#/${name}` }, icon(view.icon), view.label));
+const account = h("button", { type: "button", onclick: openAccount }, icon("person"), "Account");
+const outlet = h("main", { tabindex: -1 });
+const skip = h("button", { type: "button", class: "button skip", onclick: () => outlet.focus() }, "Skip to the content");
+const logo = h("img", { src: "/static/logo.svg", alt: "aigen", width: 32, height: 32 });
+document.body.append(h("div", { class: "shell" }, h("nav", { class: "rail", "aria-label": "Main" }, skip, logo, links, account), outlet));
+
+route(outlet, Object.fromEntries(Object.entries(VIEWS).map(([name, view]) => [name, view.load])), (name) => {
+  document.title = `${VIEWS[name].label} · aigen`;
+  for (const link of links) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
+});
+watchApprovals();

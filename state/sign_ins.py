@@ -1,0 +1,57 @@
+"""The browsers that are signed in, kept so that a restart signs nobody out."""
+
+import asyncio
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from state import disk
+
+log = logging.getLogger(__name__)
+
+
+class SignIn(BaseModel):
+    role: Literal["manager", "client"]
+    name: str
+    seal: str
+    renewed: AwareDatetime
+
+
+class _File(BaseModel):
+    format: Literal[1] = 1
+    sign_ins: dict[str, SignIn]  # by the hash of the browser's token
+
+
+class SignInFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._writer = ThreadPoolExecutor(1, "sign-ins")
+
+    async def load(self) -> dict[str, SignIn]:
+        try:
+            return _File.model_validate_json(await asyncio.to_thread(self._path.read_bytes)).sign_ins
+        except FileNotFoundError:
+            return {}
+        except (OSError, ValidationError):
+            log.warning("%s cannot be read, so everyone signs in again", self._path)
+            return {}
+
+    async def save(self, sign_ins: dict[str, SignIn]) -> None:
+        await asyncio.wrap_future(self._writer.submit(self._write, _File(sign_ins=sign_ins).model_dump_json().encode()))
+
+    def close(self) -> None:
+        self._writer.shutdown(wait=False)
+
+    def _write(self, data: bytes) -> None:
+        try:
+            try:
+                disk.replace(self._path, data)
+            except OSError:
+                # The old file would bring back a sign-in that has ended.
+                self._path.unlink(missing_ok=True)
+                raise
+        except OSError as error:
+            log.error("cannot save %s: %s", self._path, error.strerror)

@@ -1,0 +1,49 @@
+import pytest
+from playwright.async_api import expect
+
+from tests.support.browser import look
+from tests.support.web import MANAGER_PASSWORD
+
+pytestmark = pytest.mark.slow
+
+
+async def test_signing_in_and_out(web, pages, device):
+    await web.start()
+    page = await pages.open("/#/settings", device)
+    await expect(page.get_by_label("Password")).to_be_focused()
+    await page.keyboard.type("wrong\n")
+    await expect(page.get_by_role("alert")).to_have_text("Wrong password.")
+    await look(page, "sign-in")
+
+    await page.keyboard.type(MANAGER_PASSWORD + "\n")
+    await expect(page.get_by_role("link", name="Settings", exact=True)).to_have_attribute("aria-current", "page")
+    await page.get_by_role("button", name="Account").click()
+    await look(page, "account")
+    await page.get_by_role("button", name="Sign out").click()
+    await expect(page.get_by_label("Password")).to_be_visible()
+
+
+async def test_the_theme_follows_the_device_until_one_is_chosen(web, pages):
+    await web.start()
+    page = await pages.manager(color_scheme="dark")
+    await expect(page.locator("body")).to_have_css("background-color", "rgb(16, 20, 22)")
+    await page.get_by_role("button", name="Account").click()
+    await page.get_by_label("Light").check()
+    await page.reload()
+    await expect(page.locator("body")).to_have_css("background-color", "rgb(246, 247, 248)")
+
+
+async def test_a_page_tells_of_an_outage_and_outlasts_it(web, pages):
+    await web.start()
+    page = await pages.manager()
+    await web.site.stop()
+    await expect(page.locator(".connection")).to_contain_text("cannot be reached")
+    await web.site.restart()
+    await expect(page.locator(".connection")).to_be_empty()
+    await expect(page.get_by_role("button", name="Account")).to_be_visible()
+
+
+async def test_a_manager_that_is_off_says_what_to_set(web, pages):
+    await web.site.start(f"http.listen = 127.0.0.1:{web.port}")
+    page = await pages.open()
+    await expect(page.get_by_text("Set manager.password")).to_be_visible()
