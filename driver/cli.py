@@ -87,10 +87,11 @@ def main() -> None:
 @main.command()
 @home_option
 def init(home: Path) -> None:
-    """Write a commented configuration, with a fresh password."""
+    """Write a commented configuration, with fresh passwords."""
     for path, written in write_templates(home).items():
         click.echo(f"wrote {path}" if written else f"kept {path}, which exists already")
     click.echo("Name your provider and cameras there, then start the driver with `aigen run`.")
+    click.echo(f"The Manager is at the http.listen address in {settings.FILE}, and manager.password opens it.")
 
 
 @main.command()

@@ -8,14 +8,15 @@ from contextlib import AsyncExitStack
 from driver.check.building import building_trials
 from driver.check.finding import Finding
 from driver.check.history import history_findings
+from driver.check.web import web_findings
 from driver.clock import system_clock
 from driver.config.load import Config
-from driver.config.settings import IOServerSettings
 from driver.engine.advice import explain
 from driver.engine.provider import Provider
 from driver.rules.check import rule_problems
 from driver.site.directory import Directory
 from providers.errors import ProviderError
+from providers.models import Tier
 from resolvers.errors import Unavailable
 
 _MOST_PROBLEMS = 50
@@ -31,15 +32,18 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
             yield Finding("warning", "attach.roots", f"there is no folder {folder}")
     async with AsyncExitStack() as stack:
         # First, since importing an SDK would hold up a camera's timing.
-        providers = [Provider(config.profiles[settings.profile]) for settings in config.ioservers]
+        users = _provider_users(config)
+        providers = [Provider(config.profiles[name]) for _, name, _ in users]
         for provider in providers:
             stack.push_async_callback(provider.close)
         trials = await _camera_trials(config, stack) if config.cameras else []
-        trials[:0] = (_try_provider(p, s, config) for p, s in zip(providers, config.ioservers, strict=True))
+        trials[:0] = (_try_provider(p, who, tier, config) for p, (who, _, tier) in zip(providers, users, strict=True))
         trials += building_trials(config)
         for task in [asyncio.ensure_future(trial) for trial in trials]:
             finding = await task
             yield finding._replace(text=config.secrets.mask(finding.text))
+    async for finding in web_findings(config):
+        yield finding
     devices = await Directory(config).current()
     for problem in devices.problems[:_MOST_PROBLEMS]:
         yield Finding("failed", "catalog", problem)
@@ -55,12 +59,23 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
             yield Finding("ok", "rules", f"sound rules: {count}")
 
 
-async def _try_provider(provider: Provider, settings: IOServerSettings, config: Config) -> Finding:
-    subject = f"I/O server {settings.name}"
+def _provider_users(config: Config) -> list[tuple[str, str, Tier]]:
+    """Each with its profile and tier."""
+    users: list[tuple[str, str, Tier]] = [(f"I/O server {s.name}", s.profile, s.model) for s in config.ioservers]
+    tried = {name for _, name, tier in users if tier == "base"}
+    for name, profile in config.profiles.items():
+        if (profile.manager or profile.client) and name not in tried:
+            users.append((f"the Assistant's profile {name}", name, "base"))
+    return users
+
+
+async def _try_provider(provider: Provider, subject: str, tier: Tier, config: Config) -> Finding:
+    if provider.profile.lacks_key:
+        return Finding("failed", subject, f"{provider.profile.name}.api_key is missing")
     try:
-        model, warning = await provider.check(settings.model)
+        model, warning = await provider.check(tier)
     except ProviderError as error:
-        return Finding("failed", subject, explain(error, provider.profile, settings.model, config.secrets))
+        return Finding("failed", subject, explain(error, provider.profile, tier, config.secrets))
     takes = ", ".join(["text", *sorted(model.capabilities)])
     found = f"{provider.profile.provider} answers; model {model.id} takes {takes}"
     if config.cameras and "image" not in model.capabilities:

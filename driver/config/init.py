@@ -13,7 +13,10 @@ from state.disk import make_folder, private
 
 def write_templates(home: Path) -> dict[Path, bool]:
     """For each file, whether it was written; one that exists is kept."""
-    values = {"password": secrets.token_urlsafe(18), "timezone": _zone_name(home)}
+    values = {
+        name: secrets.token_urlsafe(24) for name in ("line_password", "manager_password", "occupant_password", "token")
+    }
+    values["timezone"] = _zone_name(home)
     written = {}
     for path in home / settings.FILE, home / profiles.FILE:
         text = Template(files(__package__).joinpath("templates", path.name).read_text("utf-8")).substitute(values)

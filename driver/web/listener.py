@@ -13,12 +13,14 @@ from starlette.types import ASGIApp
 from driver.config.load import Config
 from driver.config.properties import ConfigError
 from driver.config.values import Address
+from driver.tasks import Tasks
 from driver.web.api import MAX_JSON_BYTES
 
 log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 2_000
 _FAREWELL_DEADLINE = 1
+_RENEWAL_CHECK = 600
 
 
 class _Server(uvicorn.Server):
@@ -29,7 +31,7 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def listening(app: ASGIApp, address: Address, config: Config) -> AsyncIterator[None]:
-    tls = await asyncio.to_thread(tls_context, config)
+    tls = await asyncio.to_thread(tls_context, config) if config.http.certificate else None
     try:
         family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
         listener = await asyncio.to_thread(socket.create_server, address, family=family, backlog=1024)
@@ -53,17 +55,34 @@ async def listening(app: ASGIApp, address: Address, config: Config) -> AsyncIter
     )
     server = _Server(settings)
     serving = asyncio.create_task(server.serve([listener]), name="HTTP")
+    renewals = Tasks()
+    if tls:
+        renewals.start(_follow_renewals(tls, config), "certificate renewals")
     log.info("HTTP on %s", config.http.public_url)
     try:
         yield
     finally:
         server.should_exit = True
+        await renewals.cancel_all()
         await serving
 
 
-def tls_context(config: Config) -> ssl.SSLContext | None:
-    if not config.http.certificate:
-        return None
+async def _follow_renewals(tls: ssl.SSLContext, config: Config) -> None:
+    """Certificates last for weeks, and the driver for years."""
+    newest, problem = tls, ""
+    # Called in every handshake. Loading into the context in use would break it if only one file were new yet.
+    tls.sni_callback = lambda connection, name, _: setattr(connection, "context", newest)
+    while True:
+        await asyncio.sleep(_RENEWAL_CHECK)
+        try:
+            newest, problem = await asyncio.to_thread(tls_context, config), ""
+        except ConfigError as error:
+            if problem != str(error):
+                log.error("%s; the earlier certificate stays in use", problem := str(error))
+
+
+def tls_context(config: Config) -> ssl.SSLContext:
+    assert config.http.certificate
     certificate, key = config.home / config.http.certificate, config.home / (config.http.key or config.http.certificate)
     for option, path in ("certificate", certificate), ("key", key):
         if not path.is_file():

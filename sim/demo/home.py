@@ -16,12 +16,14 @@ from sim.demo.surroundings import MQTT_USER, Surroundings
 from state import disk
 
 WRITABLE = "k.light.*, k.dimmer.*, k.autom.*, k.setpoint.*"
+OCCUPANT, MCP_CLIENT = "guest", "demo"
 RULES_FILE = "rules/doorbell.txt"
 RULE = """\
 IO k.doorbell = 1 :
     IO k.light.8 = 1,  # the porch light, which needs a moment
     WAIT = 1,
     IO aigen.session.door.send = "who is at cam:entrance?\""""
+_PROFILE_OPTIONS = ("ioserver = true", "manager = true", "client = true", f"writable = {WRITABLE}")
 # Seconds ago: closely for the last quarter of an hour, and then through the day.
 _STILLS = (*range(0, 900, 30), *range(900, 86_400, 1_800))
 
@@ -47,6 +49,11 @@ def write(home: Path, around: Surroundings, profile: Profile | None, changes: Ma
     values = {
         "line.listen": around.line,
         "line.password": around.password,
+        "http.listen": around.http,
+        "manager.password": around.password,
+        f"client.user.{OCCUPANT}.password": around.password,
+        f"mcp.client.{MCP_CLIENT}.token": around.password,
+        f"mcp.client.{MCP_CLIENT}.writable": WRITABLE,
         "ioserver.aigen.profile": profile.id,
         "rules": "rules/*.txt",
         "hsyco.url": around.hsyco.url,
@@ -63,7 +70,7 @@ def write(home: Path, around: Surroundings, profile: Profile | None, changes: Ma
         values[f"camera.{name}.recordings.timezone"] = "UTC"
     for name, lines in (
         (settings.FILE, [f"{key} = {value}" for key, value in {**values, **DATALOGGERS, **changes}.items()]),
-        (profiles.FILE, [profile.file_text, f"{profile.id}.ioserver = true", f"{profile.id}.writable = {WRITABLE}"]),
+        (profiles.FILE, [profile.file_text, *(f"{profile.id}.{option}" for option in _PROFILE_OPTIONS)]),
         (RULES_FILE, [RULE]),
     ):
         disk.replace(home / name, "\n".join([*lines, ""]).encode())

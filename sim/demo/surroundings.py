@@ -30,10 +30,11 @@ T = TypeVar("T")
 
 @dataclass
 class Surroundings:
-    """They run on threads of their own. One fresh password opens the line protocol, HSYCO and the broker."""
+    """They run on threads of their own. One fresh password opens everything."""
 
     password: str
     line: Address
+    http: Address
     broker_port: int
     hsyco: SimHsyco
     stand_in: StandIn
@@ -57,9 +58,10 @@ class Surroundings:
 
 @contextmanager
 def surroundings(home: Path, size: int = 0) -> Iterator[Surroundings]:
-    building, password = Building(size=size, zone=machine_zone(home / settings.FILE)), secrets.token_hex(8)
+    building, password = Building(size=size, zone=machine_zone(home / settings.FILE)), secrets.token_hex(12)
     around = Surroundings(
         password,
+        Address("127.0.0.1", free_port()),
         Address("127.0.0.1", free_port()),
         free_port(),
         SimHsyco(building, home / "hsyco", password),

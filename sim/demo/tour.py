@@ -9,7 +9,7 @@ from driver.transports.client import Answer, LineClient
 from sim.building import CAMERAS
 from sim.building.devices import DOORBELL
 from sim.console.run import run_console
-from sim.demo.home import RULE, RULES_FILE, Profile
+from sim.demo.home import OCCUPANT, RULE, RULES_FILE, Profile
 from sim.demo.surroundings import MQTT_USER, Surroundings
 
 # A session, what is staged for it, and its prompt.
@@ -43,7 +43,8 @@ def play(around: Surroundings) -> bool:
 
 def hand_over(home: Path, around: Surroundings) -> None:
     click.echo(f"""
-Your turn. Try:
+Your turn. The Manager is at http://{around.http}, and the page of the occupant {OCCUPANT} at /client there.
+The password of both is {around.password}. Here, try:
   get k.light.*
   watch aigen.session.door.response
   set {DOORBELL} = 1

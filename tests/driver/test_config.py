@@ -11,6 +11,7 @@ from driver.config.mqtt import MirrorSettings, MqttSettings
 from driver.config.profiles import Profile, TierSettings
 from driver.config.properties import ConfigError
 from driver.config.settings import IOServerSettings, LimitSettings, LineSettings, SiteSettings
+from driver.config.web import ClientUserSettings, HttpSettings, ManagerSettings
 from tests.support.site import write_config
 
 SETTINGS = "ioserver.aigen.profile = local\n"
@@ -240,6 +241,9 @@ def test_the_templates_load_and_so_does_each_commented_line(tmp_path):
         ("providers", "", Profile),
         ("providers", "<tier>_", TierSettings),
         ("cameras", "", CameraSettings),
+        ("manager", "http.", HttpSettings),
+        ("manager", "manager.", ManagerSettings),
+        ("manager", "client.user.<name>.", ClientUserSettings),
     ],
 )
 def test_the_manual_has_every_option(page, prefix, section):
