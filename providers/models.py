@@ -4,7 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass, replace
 from importlib.resources import files
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -13,6 +13,8 @@ Tier = Literal["mini", "base", "advanced", "compaction"]
 Reasoning = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Capability = Literal["image", "audio", "pdf", "office", "tools"]
 Feature = Literal["tool_search", "prompt_cache"]
+
+LEVELS: tuple[Reasoning, ...] = get_args(Reasoning)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,7 @@ class Model:
 class ModelFacts(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    levels: tuple[Reasoning, ...] = ()
     reasoning: Reasoning | None = None
     context_window: int | None = None
     max_output_tokens: int | None = None
@@ -43,6 +46,9 @@ class ProviderFacts(BaseModel):
     wire_capabilities: frozenset[Capability]
     capabilities: frozenset[Capability]
     tiers: dict[Tier, str] = {}
+    levels: tuple[Reasoning, ...]
+    usual_levels: tuple[Reasoning, ...]
+    not_for_chat: re.Pattern[str] | None = None
     features: dict[Feature, re.Pattern[str]] = {}
     models: dict[str, ModelFacts] = {}
 
@@ -56,6 +62,13 @@ class ProviderFacts(BaseModel):
         model = Model(model_id, self.capabilities, facts.reasoning, facts.context_window, facts.max_output_tokens)
         features = {name for name, models in self.features.items() if models.fullmatch(model_id)}
         return replace(model, tool_search="tool_search" in features, prompt_cache="prompt_cache" in features)
+
+    def levels_of(self, model: Model, told: tuple[Reasoning, ...] | None = None) -> tuple[Reasoning, ...]:
+        """The reasoning levels to choose from, lowest first. `told` are those that its endpoint names."""
+        levels = told if told is not None else self.models.get(model.id, ModelFacts()).levels
+        if told is None and not levels and model.reasoning:
+            levels = (*self.usual_levels, model.reasoning)
+        return tuple(level for level in self.levels if level in levels)
 
 
 PROVIDERS = {

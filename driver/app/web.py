@@ -43,6 +43,7 @@ async def _groups(
     if not sign_ins.is_on("manager") and not sign_ins.is_on("client"):
         return {"manager": [], "client": []}
     config, table, clock = parts.config, parts.table, parts.clock
+    await parts.providers.adopt(config.profiles)
     assistant = Assistant(config, table, parts.engine, parts.providers, parts.catalog, parts.cache, clock)
     await stack.enter_async_context(assistant.running())
     shared = [*chat_api(config, assistant, parts.cache), *downloads_api(parts.cache)]

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 from urllib.parse import urlsplit
@@ -11,7 +12,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretS
 from driver.config import bundles, properties
 from driver.config.properties import ConfigError, Entries, Section
 from driver.config.values import NAME, NO_SECRET, AnyCase, CommaList, Flag, HttpUrl, Patterns
-from providers.models import PROVIDERS, Capability, Feature, ProviderFacts, ProviderName, Reasoning, Tier
+from providers.models import PROVIDERS, Capability, Feature, Model, ProviderFacts, ProviderName, Reasoning, Tier
 
 FILE = "config/aigen_profiles.ini"
 TIERS: tuple[Tier, ...] = get_args(Tier)
@@ -28,6 +29,12 @@ class TierSettings(Section):
     capabilities: Annotated[frozenset[Capability | Literal["text"]] | None, CommaList] = None
     tool_search: Flag | None = None
     prompt_cache: Flag | None = None
+
+    def applied_to(self, model: Model) -> Model:
+        model = replace(model, **self.model_dump(exclude_none=True, exclude={"model", "capabilities"}))
+        if self.capabilities is None:
+            return model
+        return replace(model, capabilities=frozenset(name for name in self.capabilities if name != "text"))
 
 
 class Profile(Section):

@@ -4,19 +4,26 @@ import asyncio
 import logging
 import random
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar, get_args
 
-from driver.config.profiles import Profile
+from driver.config.profiles import TIERS, Profile
 from providers.adapter import Reply, Request, TextListener
 from providers.connect import connect
 from providers.errors import Failure, ProviderError
-from providers.models import Feature, Model, Tier
+from providers.inventory import Told, first_for_chat, told_of
+from providers.models import LEVELS, Feature, Model, Reasoning, Tier
 
 log = logging.getLogger(__name__)
 
 CHECK_DEADLINE = 10.0
+DISCOVERY_DEADLINE = 8.0
+OFFERS_LAST = 20.0
+_FAILURE_LASTS = 2.0
 _FIRST_BACKOFF = 0.5
+# Where several tiers mean one model, the first one's settings hold.
+_PRECEDENCE: tuple[Tier, ...] = ("base", "advanced", "mini", "compaction")
 
 T = TypeVar("T")
 
@@ -24,6 +31,15 @@ T = TypeVar("T")
 class Choice(NamedTuple):
     model: Model
     warning: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A model that a person can choose."""
+
+    model: Model
+    tiers: tuple[Tier, ...]  # those that mean it
+    reasoning: tuple[Reasoning, ...]  # the levels that it takes, lowest first; none if there is no choice
 
 
 class Provider:
@@ -36,6 +52,11 @@ class Provider:
         self._choices: dict[Tier, Choice] = {}
         self._learnt: dict[Model, Model] = {}
         self._warned: set[str] = set()
+        self._offers: list[Offer] | ProviderError = []
+        self._offers_end = 0.0
+        self._offering = asyncio.Lock()
+        # Not a method: whoever closes a provider that has been let go must not keep it alive.
+        self.close = self._adapter.close
 
     async def check(self, tier: Tier) -> Choice:
         """Show, without spending tokens, that the provider answers, and take note of its models."""
@@ -46,10 +67,21 @@ class Provider:
             raise
 
     async def model(self, tier: Tier) -> Model:
-        model = await self._model(tier)
-        while model in self._learnt:
-            model = self._learnt[model]
-        return model
+        return self._as_learnt(await self._model(tier))
+
+    async def offers(self) -> list[Offer]:
+        """Base first. A failure is kept for a moment too, so that those who queued do not each wait for it again."""
+        now = asyncio.get_running_loop().time
+        async with self._offering:
+            if now() >= self._offers_end:
+                try:
+                    self._offers = await self._call(self._find_offers, DISCOVERY_DEADLINE, retries=0)
+                    self._offers_end = now() + OFFERS_LAST
+                except ProviderError as error:
+                    self._offers, self._offers_end = _untraced(error), now() + _FAILURE_LASTS
+        if isinstance(self._offers, ProviderError):
+            raise _untraced(self._offers)
+        return [replace(offer, model=self._as_learnt(offer.model)) for offer in self._offers]
 
     def learn(self, expected: Model, found: Model) -> None:
         """Remember that a model can do less than was thought."""
@@ -78,8 +110,48 @@ class Provider:
         # A listener that has heard half an answer must not then hear another.
         return await self._call(attempt, self.profile.deadline, self.profile.retries, lambda: not heard)
 
-    async def close(self) -> None:
-        await self._adapter.close()
+    def _as_learnt(self, model: Model) -> Model:
+        while model in self._learnt:
+            model = self._learnt[model]
+        return model
+
+    async def _find_offers(self) -> list[Offer]:
+        facts = self.profile.facts
+        try:
+            listed = [] if facts.curated else await self._adapter.list_models()
+        except ProviderError as error:
+            if error.failure is not Failure.NOT_FOUND or not self.profile.tiers["base"].model:
+                raise
+            listed = []  # a server with no list of models
+        else:
+            if not listed and not facts.curated:
+                raise ProviderError(Failure.NO_MODELS, "")
+        by_tier = {tier: await self._meant(tier, listed) for tier in _PRECEDENCE}
+        told = await told_of(self._adapter, self.profile.provider, listed)
+        models: dict[str, Model] = {}
+        for model in filter(None, by_tier.values()):
+            models.setdefault(model.id, model)
+        others = [facts.model(name) for name in listed if name not in models and told[name].chats]
+        models |= {model.id: model for model in await asyncio.gather(*map(self._described, others)) if model}
+        offers = []
+        for name, model in models.items():
+            levels = facts.levels_of(model, told.get(name, Told()).levels)
+            tiers = tuple(tier for tier in TIERS if (meant := by_tier[tier]) and meant.id == name)
+            offers.append(Offer(_at_nearest(model, levels), tiers, levels if len(levels) > 1 else ()))
+        return offers
+
+    async def _meant(self, tier: Tier, listed: list[str]) -> Model | None:
+        if listed:
+            return (await self._chosen(tier, listed)).model
+        source, settings = self.profile.assignment(tier)
+        name = settings.model or self.profile.facts.tiers.get(source)
+        return await self._configured(tier, name) if name else None
+
+    async def _described(self, model: Model) -> Model | None:
+        """One damaged model must not hide the others."""
+        with suppress(ProviderError):
+            return await self._adapter.describe(model)
+        return None
 
     async def _model(self, tier: Tier) -> Model:
         if choice := self._choices.get(tier):
@@ -95,7 +167,9 @@ class Provider:
         return await self._configured(tier, settings.model)  # a server with no list of models
 
     async def _discover(self, tier: Tier) -> Choice:
-        listed = await self._adapter.list_models()
+        return await self._chosen(tier, await self._adapter.list_models())
+
+    async def _chosen(self, tier: Tier, listed: list[str]) -> Choice:
         if listed != self._listed or tier not in self._choices:
             choice = await self._choose(tier, listed)
             kept = self._choices if listed == self._listed else {}
@@ -110,19 +184,17 @@ class Provider:
         if wanted and self.profile.facts.curated:
             # It may be an alias, which these providers accept and do not list.
             return Choice(await self._configured(tier, wanted), "" if found else unlisted)
-        if not listed:
+        if not (name := found or await first_for_chat(self._adapter, self.profile.provider, listed)):
             self._choices = {}
             raise ProviderError(Failure.NO_MODELS, "")
-        warning = f"{unlisted}, so {listed[0]} is used" if wanted and not found else ""
-        return Choice(await self._configured(tier, found or listed[0]), warning)
+        warning = f"{unlisted}, so {name} is used" if wanted and not found else ""
+        return Choice(await self._configured(tier, name), warning)
 
     async def _configured(self, tier: Tier, model_id: str) -> Model:
         _, settings = self.profile.assignment(tier)
-        overrides = settings.model_dump(exclude_none=True, exclude={"model", "capabilities"})
-        model = await self._adapter.describe(replace(self.profile.facts.model(model_id), **overrides))
-        if settings.capabilities is None:
-            return model
-        return replace(model, capabilities=frozenset(name for name in settings.capabilities if name != "text"))
+        wanted = settings.applied_to(self.profile.facts.model(model_id))
+        model = await self._adapter.describe(wanted)
+        return model if settings.capabilities is None else replace(model, capabilities=wanted.capabilities)
 
     async def _call(
         self,
@@ -148,6 +220,19 @@ class Provider:
                 log.debug("profile %s: %s; trying again in %.1f s", self.profile.name, error.failure.name, wait)
             await asyncio.sleep(wait)
             retried += 1
+
+
+def _untraced(error: ProviderError) -> ProviderError:
+    """A traceback would keep the provider alive."""
+    return ProviderError(error.failure, error.detail, retry_after=error.retry_after)
+
+
+def _at_nearest(model: Model, levels: tuple[Reasoning, ...]) -> Model:
+    if not model.reasoning or not levels:
+        return model
+    wanted = LEVELS.index(model.reasoning)
+    nearest: Reasoning = min(reversed(levels), key=lambda level: abs(LEVELS.index(level) - wanted))
+    return replace(model, reasoning=nearest)
 
 
 def _spellings(model_id: str) -> tuple[str, ...]:

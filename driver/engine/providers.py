@@ -1,45 +1,85 @@
 """The providers of all profiles. The Manager can replace the profiles while the driver runs."""
 
-from dataclasses import dataclass
+import asyncio
+import weakref
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
-from driver.config.profiles import TIERS, Profile
-from driver.engine.provider import Provider
+from driver.config.profiles import Profile
+from driver.engine.provider import Offer, Provider
 from driver.site.visitors import Role
-from providers.models import Model, Reasoning, Tier
+from driver.tasks import Tasks
+from providers.connect import connect
+from providers.models import ProviderName
 
+__all__ = ["Offer", "Providers"]
 
-@dataclass(frozen=True, slots=True)
-class Offer:
-    """A model that a person can choose."""
-
-    model: Model
-    tiers: tuple[Tier, ...]  # those that mean it
-    reasoning: tuple[Reasoning, ...]  # the levels that it takes, lowest first; none if there is no choice
+Close = Callable[[], Awaitable[None]]
 
 
 class Providers:
     def __init__(self, profiles: dict[str, Profile]) -> None:
-        self._profiles = profiles
+        self.profiles = profiles
         self._made: dict[str, Provider] = {}
+        self._imported: set[ProviderName] = set()
+        self._retired: set[Close] = set()
+        self._closing = Tasks()
 
     def get(self, name: str) -> Provider:
         if name not in self._made:
-            self._made[name] = Provider(self._profiles[name])
+            self._made[name] = Provider(self.profiles[name])
+            self._imported.add(self.profiles[name].provider)
         return self._made[name]
 
     def enabled(self, role: Role) -> list[Provider]:
         """In order of priority."""
-        return [self.get(name) for name, profile in self._profiles.items() if getattr(profile, role)]
+        return [self.get(name) for name, profile in self.profiles.items() if getattr(profile, role)]
 
     async def offers(self, provider: Provider) -> list[Offer]:
         """Base first. Raises ProviderError."""
-        models = {tier: await provider.model(tier) for tier in ("base", *TIERS)}
-        by_id = {model.id: model for model in reversed(models.values())}
-        return [
-            Offer(by_id[id], tuple(t for t in TIERS if models[t].id == id), ())
-            for id in dict.fromkeys(m.id for m in models.values())
-        ]
+        return await provider.offers()
+
+    async def adopt(self, profiles: dict[str, Profile]) -> None:
+        """Whoever holds a replaced provider, as a run or an I/O server does, goes on with it until letting it go."""
+        wanted = [profile for profile in profiles.values() if profile.manager or profile.client]
+        for profile in wanted:
+            await self.import_sdk(profile)
+        self.profiles = profiles
+        for name in [name for name, made in self._made.items() if made.profile != profiles.get(name)]:
+            self._retire(self._made.pop(name))
+        for profile in wanted:
+            self.get(profile.name)
+
+    async def import_sdk(self, profile: Profile) -> None:
+        """On a thread. The SDKs' environment variables are hidden meanwhile, so read no configuration beside it."""
+
+        async def rehearse() -> None:
+            await connect(profile.provider, profile.url, "").close()
+
+        if profile.provider not in self._imported:
+            await asyncio.to_thread(lambda: asyncio.run(rehearse()))
+            self._imported.add(profile.provider)
 
     async def close(self) -> None:
-        for provider in self._made.values():
-            await provider.close()
+        closes, self._retired = [*self._retired, *(provider.close for provider in self._made.values())], set()
+        await self._closing.cancel_all()
+        for close in closes:
+            await close()
+
+    def _retire(self, provider: Provider) -> None:
+        loop, close = asyncio.get_running_loop(), provider.close
+        self._retired.add(close)
+
+        async def end() -> None:
+            await close()
+            self._retired.discard(close)
+
+        def start() -> None:
+            if close in self._retired:
+                self._closing.start(end(), "closing a replaced provider")
+
+        def let_go() -> None:  # on whichever thread dropped it last
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(start)
+
+        weakref.finalize(provider, let_go)
