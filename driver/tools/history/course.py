@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from driver.site.devices import Device, as_number
 from driver.tools.history.wording import amount, duration
+from driver.tools.live.finder import Point
+from driver.tools.live.readings import reading
 from driver.tools.presenter import Presenter
 from state.history.format import CHANGE, SECOND, Record, Span
 
@@ -13,12 +15,7 @@ _STATES_SHOWN = 6
 
 
 def shown(device: Device, value: str | None, show: Presenter) -> str:
-    if value is None:
-        return "(gone)"
-    text = show.cell(value, 100)
-    if (meaning := device.meaning(value)) and meaning != value.lower():
-        return f"{show.cell(meaning)} ({text})"
-    return f"{text} {device.unit}" if device.unit and as_number(value) is not None and "%" not in value else text
+    return "(gone)" if value is None else reading(Point(device, value), show, 100)
 
 
 @dataclass(slots=True)

@@ -90,15 +90,15 @@ def _is_worded(device: Device, value: str) -> bool:
     return bool(device.meaning(value)) or not (is_bare or device.is_switched)
 
 
-def reading(point: Point, show: Presenter) -> str:
+def reading(point: Point, show: Presenter, length: int = 200) -> str:
     device, value = point
     if value is None:
         return "no value reported"
-    text = show.cell(value)
-    if device.unit and as_number(value) is not None and not value.endswith(device.unit):
+    text = show.cell(value, length)
+    if device.unit and as_number(value) is not None and not value.endswith((device.unit, "%")):
         text += f" {device.unit}"
     meaning = device.meaning(value)
-    return f"{meaning} ({text})" if meaning and meaning != value.lower() else text
+    return f"{show.cell(meaning)} ({text})" if meaning and meaning != value.lower() else text
 
 
 def title(device: Device) -> str:
