@@ -1,10 +1,12 @@
 """Datapoint names, and the patterns that select them."""
 
+import re
 from dataclasses import dataclass, field
 
 from datapoints.refusal import Refused, excerpt
 
 MAX_LENGTH = 256
+_SESSION_ID = re.compile(r"[a-z0-9_-]{1,64}")
 
 
 def fold(text: str) -> str:
@@ -24,6 +26,10 @@ def parse_name(text: str) -> str:
 def root_of(name: str) -> str:
     """The first part, which names the owner. All variables share the root $."""
     return "$" if name[0] == "$" else name.partition(".")[0]
+
+
+def is_session_id(text: str) -> bool:
+    return _SESSION_ID.fullmatch(text) is not None and text not in ("new", "list")
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
+from datapoints.names import is_session_id
 from driver.config.properties import Section
 from driver.config.values import NAME, NO_SECRET, Address, CommaList, Flag, Off, url_with
 
@@ -29,7 +30,7 @@ def _prefix(text: str) -> str:
 
 
 def _session_ids(ids: list[str]) -> list[str]:
-    if not all(re.fullmatch(r"[a-z0-9_-]{1,64}", id) and id not in ("new", "list") for id in ids):
+    if not all(map(is_session_id, ids)):
         raise ValueError("expected session IDs, separated by commas")
     return ids
 

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from datapoints.names import is_session_id
 from datapoints.refusal import Refused
 
-_SESSION_ID = re.compile(r"[a-z0-9_-]{1,64}")
 _ACTIONS = ("send", "attach", "attach.clear", "history.clear", "reset", "close")
 _READ_ONLY = re.compile(
     r"connection(\.error)?|model|rejected|warning|session\.list|session\.[^.]+\."
@@ -16,10 +16,6 @@ _READ_ONLY = re.compile(
 class Command(NamedTuple):
     action: str
     session_id: str  # empty when session.new is to make one up
-
-
-def is_session_id(text: str) -> bool:
-    return _SESSION_ID.fullmatch(text) is not None and text not in ("new", "list")
 
 
 def is_readable(name: str) -> bool:

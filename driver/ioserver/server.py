@@ -7,6 +7,7 @@ from collections.abc import Awaitable
 from typing import NamedTuple
 
 from datapoints import origins
+from datapoints.names import is_session_id
 from datapoints.refusal import Refused
 from datapoints.table import Pending, Table
 from driver.clock import Clock
@@ -15,7 +16,7 @@ from driver.config.settings import IOServerSettings
 from driver.engine.engine import Engine
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnOptions
-from driver.ioserver.commands import Command, is_session_id, parse_command
+from driver.ioserver.commands import Command, parse_command
 from driver.ioserver.connection import ConnectionCheck
 from driver.ioserver.loopguard import LoopGuard
 from driver.ioserver.session import MAX_STAGED, Saving, Session, Surroundings

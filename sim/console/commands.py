@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from datapoints.lines import parse_value, split_word
-from datapoints.names import Pattern, parse_name
+from datapoints.names import Pattern, is_session_id, parse_name
 from datapoints.refusal import Code, Refused, excerpt
-from driver.ioserver.commands import is_session_id
 from sim.console.expectation import Expect, Unreadable, parse_duration, parse_expectation
 
 # By keyword: how it is written, and what it does.
