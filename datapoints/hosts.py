@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from datapoints.table import Owner
 
 MAX_PATTERNS = 10_000
+LINK_STATUS = "driver.hsyco.link"
 
 
 class Rank(IntEnum):

@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from typing import TYPE_CHECKING
 
 from datapoints import origins
+from datapoints.hosts import LINK_STATUS
 from datapoints.table import Table
 from driver.app.connections import keep_connections
 from driver.app.parts import Parts
@@ -40,7 +41,6 @@ from driver.tools.live.groups import live_tools
 from driver.tools.presenter import Presenter
 from driver.tools.session import session_tools
 from driver.tools.tool import tools_of
-from driver.transports.hosting import LINK_STATUS
 from driver.transports.tcp import LineListener
 from resolvers.captions import CameraResolver, Captioned
 from resolvers.files import Files

@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Iterator
 
 from paho.mqtt.client import topic_matches_sub
 
+from datapoints.hosts import LINK_STATUS
 from datapoints.refusal import Refused
 from driver.check.finding import Finding
 from driver.config.load import Config
 from driver.config.mqtt import MirrorSettings
 from driver.site.status import Down
 from driver.transports.client import LineClient, LinkError
-from driver.transports.hosting import LINK_STATUS
 from driver.transports.hsyco.remote_api import EVERYTHING, remote_api
 from driver.transports.mqtt.broker import Broker
 from driver.transports.mqtt.connection import Message, connected

@@ -4,13 +4,16 @@ import asyncio
 from collections import deque
 from functools import partial
 
+from datapoints.hosts import LINK_STATUS
+from datapoints.names import Pattern
 from datapoints.refusal import Refused
-from datapoints.table import Pending, Table
+from datapoints.table import Change, Pending, Table
 from driver.rules.agenda import Agenda
 from driver.rules.causes import Echoes, Run
 from driver.rules.floods import MOST_COMMANDS, WINDOW, Floods
 from driver.rules.problems import Place, Problems
 from driver.site.variables import Variables
+from driver.tasks import wait_at_most
 
 # HSYCO's link retries every 5 s, so it comes only after INIT.
 LINK_WAIT = 10
@@ -27,11 +30,8 @@ class Writer:
 
     async def wait_for_link(self) -> None:
         """Until it has connected or is overdue, commands for HSYCO are held back."""
-        for _ in range(LINK_WAIT * 10):
-            if self._held is None or self._table.hosts.links:
-                break
-            await asyncio.sleep(0.1)
-        await asyncio.sleep(0.1)  # for its claims
+        if self._held is not None and self._table.get(LINK_STATUS) != "online":
+            await wait_at_most(LINK_WAIT, self._link_online())
         while self._held:
             self._send(*self._held.popleft())
         self._held = None
@@ -42,6 +42,19 @@ class Writer:
             self._held.append((name, value, run, place))
             return True
         return self._send(name, value, run, place)
+
+    async def _link_online(self) -> None:
+        online, status = asyncio.Event(), Pattern(LINK_STATUS)
+
+        def hear(change: Change) -> None:
+            if change.new == "online":
+                online.set()
+
+        self._table.subscribe(status, hear)
+        try:
+            await online.wait()
+        finally:
+            self._table.unsubscribe(status, hear)
 
     def _is_for_link(self, name: str) -> bool:
         try:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import count
 
 from datapoints import origins
-from datapoints.hosts import Rank
+from datapoints.hosts import LINK_STATUS, Rank
 from datapoints.lines import assignment_line
 from datapoints.names import Pattern
 from datapoints.refusal import Refused
@@ -16,7 +16,6 @@ from driver.config.values import NAME
 
 log = logging.getLogger(__name__)
 
-LINK_STATUS = "driver.hsyco.link"
 ANSWER_DEADLINE = 10
 _MAX_WAITING = 1_000
 _CLAIMS_FOLLOW = 0.1

@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from datapoints.hosts import LINK_STATUS
 from driver.config import settings
 from driver.config.load import machine_zone
 from driver.config.values import Address
 from driver.transports.client import LineClient
-from driver.transports.hosting import LINK_STATUS
 from sim.background import in_background
 from sim.broker import embedded_broker
 from sim.building import CAMERAS, Building
