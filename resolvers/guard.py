@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 
@@ -28,6 +28,10 @@ class FileGuard:
         self._masked, self._shared = masked, shared
         self.root = root.resolve()
         self._installations = {home.resolve(), self.root}
+        # Found here, since the tools' child processes have a standard error of their own.
+        self._standard_error: os.stat_result | None = None
+        with suppress(OSError):
+            self._standard_error = os.fstat(2)
 
     def read(self, name: str, max_mb: float, first_bytes: int = -1, *, anonymous: bool = False) -> bytes:
         with self.open(name, anonymous=anonymous) as file:
@@ -65,6 +69,8 @@ class FileGuard:
             raise Unavailable("it is not a regular file")
         if self._is_private(plain) or self._is_private(path) or self._is_alias(status):
             raise Unavailable("configuration, keys, saved state and hidden files are never attached")
+        if self._standard_error and os.path.samestat(status, self._standard_error):
+            raise Unavailable("it takes the driver's standard error, which can quote conversations")
         if self._is_masked(path) or self._is_masked(plain):
             raise Unavailable("it is a recording of a camera with a privacy mask; use a cam: token")
         return path, status

@@ -2,6 +2,7 @@ import asyncio
 import io
 import os
 import re
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -209,3 +210,18 @@ async def test_a_folder_that_cannot_be_listed_is_not_taken_for_an_empty_one(site
     assert gap in await call("image_read")
     assert re.match(rf"Matching lines: at least 0 .*\n{gap}", await call("file_search", query="pump"))
     assert "'unmounted' cannot be listed" in await call("file_search", query="pump", path="*.csv")
+
+
+async def test_the_file_that_takes_standard_error_is_not_read(site):
+    path = write(root_of(site) / "aigen.log", "Traceback: zq-prompt\n")
+    write(root_of(site) / "other.log", "Traceback: plain\n")
+    site.configure(f"hsyco.root = {root_of(site)}")
+    with ExitStack() as stack:
+        with path.open("a") as file, ExitStack() as redirection:
+            redirection.callback(os.close, usual := os.dup(2))
+            redirection.callback(os.dup2, usual, 2)
+            os.dup2(file.fileno(), 2)
+            call = stack.enter_context(directly(site, "manager"))
+        assert "the driver's standard error" in (await call("file_read", path="aigen.log")).text
+        found = (await call("file_search", query="Traceback")).text
+    assert "plain" in found and "zq-prompt" not in found
