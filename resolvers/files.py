@@ -24,12 +24,12 @@ MAX_TEXT_CHARACTERS = 12_000
 READ_DEADLINE = 30
 
 IMAGES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic")
-_AUDIO = (".wav", ".mp3", ".ogg", ".oga", ".opus", ".flac", ".aac", ".m4a", ".weba", ".aif", ".aiff", ".amr")
+AUDIO = (".wav", ".mp3", ".ogg", ".oga", ".opus", ".flac", ".aac", ".m4a", ".weba", ".aif", ".aiff", ".amr")
 # For files whose names say nothing, such as snapshot.cgi.
 _SIGNATURES = {b"\xff\xd8\xff": ".jpg", b"\x89PNG\r\n": ".png", b"%PDF-": ".pdf"}
 _OFFICE_XML = "application/vnd.openxmlformats-officedocument."
 # With None, no provider is known to take the format, and its text is sent.
-_DOCUMENTS = {
+DOCUMENTS = {
     ".pdf": "application/pdf",
     ".docx": _OFFICE_XML + "wordprocessingml.document",
     ".xlsx": _OFFICE_XML + "spreadsheetml.sheet",
@@ -57,6 +57,13 @@ def media(kind: MediaKind, name: str, mime: str, data: bytes) -> Media:
     return Media(kind, name, mime, base64.b64encode(data).decode())
 
 
+def format_of(name: str, head: bytes = b"") -> str:
+    """The usual suffix of an image, audio or a document. Anything else has none."""
+    if (suffix := PurePath(name).suffix.lower()) in (*IMAGES, *AUDIO, *DOCUMENTS):
+        return suffix
+    return next((suffix for start, suffix in _SIGNATURES.items() if head.startswith(start)), "")
+
+
 class Files:
     def __init__(self, guard: FileGuard, limits: Limits, mask: Callable[[str], str]) -> None:
         self._guard = guard
@@ -68,36 +75,46 @@ class Files:
 
     async def attach(self, path: str, capabilities: frozenset[Capability], *, anonymous: bool = False) -> Attachment:
         read = partial(self._guard.read, path, self._limits.file_mb, anonymous=anonymous)
-        name, suffix = self._mask(PurePath(path).name), PurePath(path).suffix.lower()
-        if suffix not in (*IMAGES, *_AUDIO, *_DOCUMENTS):
+        name = self._mask(PurePath(path).name)
+        if not (suffix := format_of(path)):
             head = await self._off_loop(read, MAX_TEXT_BYTES)
-            if not (suffix := next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), "")):
+            if not (suffix := format_of(path, head)):
                 return self._plain_text(name, head)
         data = await self._off_loop(read)
         if suffix in IMAGES:
-            return Attachment(media("image", name, *await self._image(data)))
-        if suffix in _DOCUMENTS:
+            return Attachment(await self.image(name, data))
+        if suffix in DOCUMENTS:
             return await self._document(name, suffix, data, capabilities)
         if "audio" not in capabilities:
             raise Unsuitable("this model takes no audio")
         return Attachment(media("audio", name, *await self._converter.media(data, "audio")))
 
+    async def image(self, name: str, data: bytes) -> Media:
+        if await self._off_loop(images.is_heavy, data, self._limits.megapixels):
+            return media("image", name, *await self._converter.media(data, "image"))
+        return media("image", name, *await self._off_loop(images.prepare, data, self._limits.megapixels))
+
+    async def native(self, name: str, suffix: str, data: bytes, capabilities: frozenset[Capability]) -> Media | None:
+        """The document as it is, if the model takes it so."""
+        kind: MediaKind = "pdf" if suffix == ".pdf" else "office"
+        if kind not in capabilities or not (mime := DOCUMENTS[suffix]):
+            return None
+        # A provider would fail the whole turn over a damaged file.
+        await self._converter.document_text(data, suffix, 0)
+        return media(kind, name, mime, data)
+
+    async def extracted(self, suffix: str, data: bytes, characters: int) -> str:
+        """The start of a document's text, not yet masked."""
+        return await self._converter.document_text(data, suffix, characters)
+
     def close(self) -> None:
         self._workers.shutdown(wait=False, cancel_futures=True)
 
-    async def _image(self, data: bytes) -> tuple[str, bytes]:
-        if await self._off_loop(images.is_heavy, data, self._limits.megapixels):
-            return await self._converter.media(data, "image")
-        return await self._off_loop(images.prepare, data, self._limits.megapixels)
-
     async def _document(self, name: str, suffix: str, data: bytes, capabilities: frozenset[Capability]) -> Attachment:
-        kind: MediaKind = "pdf" if suffix == ".pdf" else "office"
-        if kind in capabilities and (mime := _DOCUMENTS[suffix]):
-            # A provider would fail the whole turn over a damaged file.
-            await self._converter.document_text(data, suffix, 0)
-            return Attachment(media(kind, name, mime, data))
+        if document := await self.native(name, suffix, data, capabilities):
+            return Attachment(document)
         # More than is kept, so that a secret across the cut is still recognised.
-        text = await self._converter.document_text(data, suffix, 2 * MAX_TEXT_CHARACTERS)
+        text = await self.extracted(suffix, data, 2 * MAX_TEXT_CHARACTERS)
         if not text.strip():
             raise Unsuitable(f"this model takes no {suffix} files, and no text could be extracted")
         return self._text(name, text.strip())
