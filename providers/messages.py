@@ -43,7 +43,7 @@ class ToolCall:
 class ToolResult:
     call: ToolCall
     text: str
-    images: list[Media] = field(default_factory=list)
+    images: list[Media] = field(default_factory=list)  # and documents
     failed: bool = False
 
 

@@ -86,8 +86,8 @@ def _messages(message: Message, origin: str) -> Iterator[Json]:
         for result in message.results:
             yield {"role": "tool", "tool_call_id": result.call.id, "content": result.text}
         # A tool message holds only text.
-        if images := [image for result in message.results for image in result.images]:
-            yield _user([Text("[images from the tool results above]"), *images])
+        if attached := [media for result in message.results for media in result.images]:
+            yield _user([Text("[attached to the tool results above]"), *attached])
 
 
 def _user(parts: Sequence[Text | Media]) -> Json:

@@ -1,18 +1,19 @@
 """A turn's next request, and what can give way when it does not fit or is refused."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from driver.engine import history, instruction, sizing
 from driver.engine.turn import TurnFailed, TurnOptions
 from providers.adapter import Reply, Request
 from providers.errors import Failure, ProviderError
-from providers.messages import Message, Text, ToolMessage, ToolResult, Turn, UserMessage
+from providers.messages import MediaKind, Message, Text, ToolMessage, ToolResult, Turn, UserMessage
 from providers.models import Model
 from providers.toolset import NO_TOOLS, ToolSet, toolset
 
 GO_ON = UserMessage([Text("[go on with my last message]")])
 _TOO_LARGE = "Error: the result is too large for you to read. Ask for less: add a filter, or lower the limit."
+_TOO_LARGE_WHOLE = "Error: the document is too large for you to take whole. Call again with as_text=true."
 _SHORTENED = "\n[the rest is too large for you to read; the call did run, so do not repeat it]"
 _KEPT_OF_A_WRITE = 300
 
@@ -50,8 +51,9 @@ class Draft:
         self._uncounted = max(0, reply.usage.input - counted)
         self._is_bound |= reply.binds_prefix
         self.messages += messages
-        if "image" not in self.model.capabilities and self._has_tool_images():
-            self.warnings[f"a tool's picture was left out, as model {self.model.id} takes no images"] = None
+        for kind in sorted(self._tool_media() - self.model.capabilities):
+            what, taken = ("picture", "images") if kind == "image" else ("document", f"{kind} files")
+            self.warnings[f"a tool's {what} was left out, as model {self.model.id} takes no {taken}"] = None
         self.fit()
 
     def fit(self) -> None:
@@ -78,9 +80,9 @@ class Draft:
         A failed turn leaves history as it is, so history that a model refuses would otherwise fail every turn.
         """
         if error.failure is Failure.TOO_LONG:
-            return self.drop_older_half() or self._shorten_turn()
+            return self._drop_a_document() or self.drop_older_half() or self._shorten_turn()
         if error.failure is Failure.REJECTED:
-            return self._drop_feature(error) or self._drop_earlier_media() or self._drop_tool_images()
+            return self._drop_feature(error) or self._drop_earlier_media() or self._drop_tool_media()
         return False
 
     def drop_older_half(self) -> bool:
@@ -106,15 +108,28 @@ class Draft:
         self.warnings[f"{what} did not fit the model's context; see {self._window_setting}"] = None
         return True
 
+    def _drop_a_document(self) -> bool:
+        """Its size in tokens is unknown and can be vast, and its text can be read in pages, so history stays."""
+        if dropped := self._replace_a_result(
+            lambda result: sum(len(media.base64) for media in result.images if media.kind != "image"),
+            lambda result: ToolResult(result.call, _TOO_LARGE_WHOLE, failed=True),
+        ):
+            self.warnings["a document was too large for the model to take whole"] = None
+        return dropped
+
     def _shorten_a_result(self) -> bool:
-        """The largest of the newest round that has one to shorten."""
+        return self._replace_a_result(
+            lambda result: sizing.result_tokens(result) - sizing.result_tokens(self._brief(result)), self._brief
+        )
+
+    def _replace_a_result(self, saving: Callable[[ToolResult], int], by: Callable[[ToolResult], ToolResult]) -> bool:
+        """The one that saves most, in the newest round that has one to replace."""
         for message in reversed(self.messages):
             results = message.results if isinstance(message, ToolMessage) else []
-            briefs = list(map(self._brief, results))
-            savings = [sizing.result_tokens(r) - sizing.result_tokens(b) for r, b in zip(results, briefs, strict=True)]
+            savings = list(map(saving, results))
             if max(savings, default=0) > 0:
                 largest = savings.index(max(savings))
-                results[largest] = briefs[largest]
+                results[largest] = by(results[largest])
                 if message is not self.messages[-1]:
                     self._unbind()
                 return True
@@ -148,17 +163,19 @@ class Draft:
             self.warnings["the request was refused with earlier turns' attachments, so they were left out"] = None
         return changed
 
-    def _drop_tool_images(self) -> bool:
-        """Compatible servers do not tell which of their models can see."""
-        if "image" not in self.model.capabilities or not self._has_tool_images():
+    def _drop_tool_media(self) -> bool:
+        """Compatible servers do not tell which of their models can see, and a document may have too many pages."""
+        if not (sent := self._tool_media() & self.model.capabilities):
             return False
-        self.messages[1:] = [history.limited_to((), message) for message in self.messages[1:]]
-        self.warnings["the request was refused with a tool's picture, so that was left out"] = None
+        what, kept = ("picture", set[MediaKind]()) if sent == {"image"} else ("document", sent & {"image"})
+        self.messages[1:] = [history.limited_to(kept, message) for message in self.messages[1:]]
+        self.warnings[f"the request was refused with a tool's {what}, so that was left out"] = None
         self._unbind()
         return True
 
-    def _has_tool_images(self) -> bool:
-        return any(result.images for m in self.messages if isinstance(m, ToolMessage) for result in m.results)
+    def _tool_media(self) -> set[MediaKind]:
+        results = (result for m in self.messages if isinstance(m, ToolMessage) for result in m.results)
+        return {media.kind for result in results for media in result.images}
 
     def _change_history(self, earlier: Sequence[Turn]) -> bool:
         if list(earlier) == list(self.earlier):

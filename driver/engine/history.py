@@ -32,10 +32,13 @@ def trimmed(turns: tuple[Turn, ...], max_messages: int) -> tuple[Turn, ...]:
 
 
 def finished(messages: Turn, answer: str) -> Turn:
-    """A turn as history keeps it. Every later request carries it, so results are brief and one picture stays."""
+    """A turn as history keeps it. Every later request carries it, so results are brief and one picture stays.
+
+    No document stays: it can cost as much as the rest together, and a tool can fetch it again.
+    """
     prompt, *exchanges = unbound(messages)
     results = [result for message in exchanges if isinstance(message, ToolMessage) for result in message.results]
-    pictured = next((result for result in reversed(results) if result.images), None)
+    pictured = next((result for result in reversed(results) if _last_picture(result)), None)
     share = _share(len(result.text) for result in results)
     kept: list[Message] = [prompt]
     for message in exchanges:
@@ -69,8 +72,8 @@ def limited_to(capabilities: Container[Capability], message: Message) -> Message
             for part in message.parts
         ]
         return UserMessage(parts)
-    if isinstance(message, ToolMessage) and "image" not in capabilities:
-        return ToolMessage([_unseen(result) if result.images else result for result in message.results])
+    if isinstance(message, ToolMessage):
+        return ToolMessage([_seen(result, capabilities) for result in message.results])
     return message
 
 
@@ -89,10 +92,14 @@ def _share(lengths: Iterable[int]) -> int:
 
 
 def _brief(result: ToolResult, length: int, keeps_picture: bool) -> ToolResult:
-    images = result.images[-1:] if keeps_picture else []
+    images = _last_picture(result) if keeps_picture else []
     notes = ["[the rest is no longer kept]"] if len(result.text) > length else []
-    notes += map(_detached, result.images[: len(result.images) - len(images)])
+    notes += (_detached(media) for media in result.images if media not in images)
     return ToolResult(_savable_call(result.call), "\n".join([result.text[:length], *notes]), images, result.failed)
+
+
+def _last_picture(result: ToolResult) -> list[Media]:
+    return [media for media in result.images if media.kind == "image"][-1:]
 
 
 def _savable(message: AssistantMessage) -> AssistantMessage:
@@ -108,6 +115,9 @@ def _detached(media: Media) -> str:
     return f"[no longer attached: {media.name}]"
 
 
-def _unseen(result: ToolResult) -> ToolResult:
-    names = ", ".join(image.name for image in result.images)
-    return replace(result, text=f"{result.text}\n[left out, as you cannot be shown images: {names}]", images=[])
+def _seen(result: ToolResult, capabilities: Container[Capability]) -> ToolResult:
+    if not (unseen := [media for media in result.images if media.kind not in capabilities]):
+        return result
+    what = "images" if all(media.kind == "image" for media in unseen) else "such files"
+    note = f"[left out, as you cannot be shown {what}: {', '.join(media.name for media in unseen)}]"
+    return replace(result, text=f"{result.text}\n{note}", images=[m for m in result.images if m.kind in capabilities])

@@ -10,7 +10,6 @@ from pydantic import ValidationError
 from datapoints.refusal import Refused, excerpt
 from driver.config.load import Config
 from driver.tools.policy import RULES, Caller
-from driver.tools.schema import schema_of
 from driver.tools.specs import spec_of
 from driver.tools.tool import Arguments, Result, Tool, ToolError
 from providers.messages import ToolCall, ToolResult
@@ -37,7 +36,7 @@ class Catalog:
 class Toolbox:
     def __init__(self, tools: dict[str, Tool], caller: Caller, config: Config) -> None:
         self._tools, self._caller, self._limits, self._secrets = tools, caller, config.limits, config.secrets
-        self.specs = list(map(spec_of, tools.values()))
+        self.specs = [spec_of(tool, tool.arguments.withheld_from(caller)) for tool in tools.values()]
 
     async def call(self, call: ToolCall) -> ToolResult:
         """Raises only when cancelled."""
@@ -60,7 +59,7 @@ class Toolbox:
             hint = f"; did you mean {nearest[0]}?" if nearest and call.name not in RULES else ""
             raise ToolError(f"there is no tool {excerpt(call.name)} here{hint}")
         log.debug("%s calls %s", self._caller.origin, tool.name)
-        result = await tool.run(_parsed(tool, call), self._caller)
+        result = await tool.run(_parsed(tool, call, self._caller), self._caller)
         return Result(result) if isinstance(result, str) else result
 
     def _bounded(self, text: str) -> str:
@@ -68,12 +67,13 @@ class Toolbox:
         return data.decode() if len(data) <= most else data[: most - len(_CUT)].decode(errors="ignore") + _CUT
 
 
-def _parsed(tool: Tool, call: ToolCall) -> Arguments:
-    takes = f"{tool.name} takes {', '.join(schema_of(tool.arguments)['properties']) or 'no arguments'}"
+def _parsed(tool: Tool, call: ToolCall, caller: Caller) -> Arguments:
+    withheld = tool.arguments.withheld_from(caller)
+    takes = f"{tool.name} takes {', '.join(spec_of(tool, withheld).parameters['properties']) or 'no arguments'}"
     if isinstance(call.arguments, str):
         raise ToolError(f"the arguments are not a JSON object. {takes}")
     try:
-        return tool.arguments.model_validate(call.arguments)
+        arguments = tool.arguments.model_validate(call.arguments)
     except ValidationError as invalid:
         problems = []
         for error in invalid.errors()[:5]:
@@ -81,3 +81,6 @@ def _parsed(tool: Tool, call: ToolCall) -> Arguments:
             place = ".".join(map(str, error["loc"]))[:64]
             problems.append(f"{place}: " * bool(place) + text.removeprefix("Value error, "))
         raise ToolError(f"{'; '.join(problems)}. {takes}. Call it again") from None
+    if reasons := [f"{name}: {reason}" for name, reason in withheld.items() if getattr(arguments, name)]:
+        raise ToolError(f"{'; '.join(reasons)}. {takes}")
+    return arguments

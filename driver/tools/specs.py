@@ -1,6 +1,7 @@
 """How a tool is put to a model."""
 
 import re
+from collections.abc import Collection
 
 from driver.tools.policy import ALWAYS_VISIBLE, RULES
 from driver.tools.schema import schema_of
@@ -32,12 +33,15 @@ GROUPS = {
 _WRITERS = re.compile(r"hsyco_(\w+_set|\w+_apply_edits|artifact_create\w*|skill_run)")
 
 
-def spec_of(tool: Tool) -> ToolSpec:
+def spec_of(tool: Tool, withheld: Collection[str] = ()) -> ToolSpec:
+    schema = schema_of(tool.arguments)
+    if withheld:
+        schema = schema | {"properties": {n: each for n, each in schema["properties"].items() if n not in withheld}}
     group = next(iter(RULES[tool.name].bundles), "general")
     return ToolSpec(
         tool.name,
         tool.description,
-        schema_of(tool.arguments),
+        schema,
         group,
         deferred=tool.name not in ALWAYS_VISIBLE,
         group_description=GROUPS[group],

@@ -1,7 +1,7 @@
 """What a tool is made of."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, get_type_hints
@@ -23,6 +23,11 @@ class Arguments(BaseModel):
     """Flat and plainly typed. An unknown one is an error, since an ignored filter would give a wrong answer."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @classmethod
+    def withheld_from(cls, caller: Caller) -> Mapping[str, str]:
+        """The arguments that this caller is not shown and cannot use, each with the reason."""
+        return {}
 
     @model_validator(mode="before")
     @classmethod
@@ -48,7 +53,7 @@ class Paged(Arguments):
 
 class Result(NamedTuple):
     text: str
-    images: Sequence[Media] = ()
+    images: Sequence[Media] = ()  # and documents
 
 
 Run = Callable[[Any, Caller], Awaitable[str | Result]]

@@ -14,6 +14,8 @@ from driver.tools.installation.saved import SavedFileTools
 from driver.tools.installation.scripts import ScriptTools
 from driver.tools.installation.source import SourceTools
 from driver.tools.presenter import Presenter
+from driver.tools.session.maker import Maker
+from driver.tools.session.reader import Reader
 from resolvers.files import Files
 from resolvers.guard import FileGuard
 
@@ -37,5 +39,5 @@ def installation_tools(
         SourceTools(show, sources, children),
         JavaTools(show, sources, children),
         EventsTools(config, show, rule_problems),
-        ScriptTools(config),
+        ScriptTools(config, cache, Reader(config, show, files), Maker(show, cache)),
     ]
