@@ -1,15 +1,38 @@
-"""Everyone's conversations."""
+"""What a person can do with a conversation."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from typing import Any
 
+from datapoints.refusal import Refused
 from datapoints.table import Table
+from driver.assistant import memory
+from driver.assistant.answering import Services
+from driver.assistant.conversation import Change, Conversation
+from driver.assistant.errands import shortened
+from driver.assistant.models import Models
+from driver.assistant.run import INTERRUPTED, Run, sentence
+from driver.assistant.shelf import Shelf
+from driver.assistant.titles import Titles
+from driver.assistant.transcript import Transcript
 from driver.clock import Clock
 from driver.config.load import Config
 from driver.engine.engine import Engine
 from driver.engine.providers import Providers
 from driver.site.cache import FileCache
+from driver.tasks import Tasks
 from driver.tools.catalog import Catalog
+from providers.models import Reasoning
+from state.chat import Attached, ChatState, Entry, KeptTurn, NoteEntry, Totals, UserEntry
+
+log = logging.getLogger(__name__)
+
+MAX_MESSAGE = 100_000
+MAX_ENTRIES = 10_000
+MAX_STORED_MB = 256
 
 
 class Assistant:
@@ -23,8 +46,127 @@ class Assistant:
         cache: FileCache,
         clock: Clock,
     ) -> None:
-        pass
+        self.shelf, self.models = Shelf(config, table, cache, clock), Models(providers, config.secrets)
+        self._config, self._clock = config, clock
+        self._services = Services(config, engine, self.models, catalog, clock)
+        self._titles, self._tasks = Titles(self._services), Tasks()
+        self._runs: dict[Conversation, Run] = {}
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        yield
+        async with self.shelf.running():
+            try:
+                yield
+            finally:
+                await asyncio.gather(*(self.stop(conversation, INTERRUPTED) for conversation in self._runs))
+                await self._tasks.cancel_all()
+
+    async def send(
+        self, conversation: Conversation, text: str, file_ids: Sequence[str], model: str, reasoning: Reasoning | None
+    ) -> None:
+        """Returns once the message is saved."""
+        if len(text) > MAX_MESSAGE:
+            raise Refused("limit", f"a message takes {MAX_MESSAGE:,} characters; attach a longer text as a file")
+        if not text.strip() and not file_ids:
+            raise Refused("invalid", "the message is empty")
+        if not conversation.is_saved:
+            self.shelf.require_room(conversation.owner)
+        masked = self._config.secrets.mask_content(text)
+        if masked != text and conversation.owner.role == "client":
+            log.warning("a message of %s held a configured password or key", conversation.owner)
+
+        async def opening(transcript: Transcript) -> Change:
+            state, files = conversation.state, conversation.uploads.chosen(file_ids)
+            message = UserEntry(self._clock(), masked.strip(), [Attached(f.name, len(f.data)) for f in files])
+            changes = {"unanswered": True, "files": tuple(file.id for file in files)}
+            title = "" if state.title else shortened(message.text or files[0].name)
+            turn = KeptTurn(list(await memory.unfinished_turn(conversation, transcript))) if state.unanswered else None
+            return Change(changes, [*_how_it_ended(state), message], turn=turn, spent=Totals(messages=1), title=title)
+
+        await self._start(conversation, model, reasoning, opening)
+
+    async def retry(self, conversation: Conversation, model: str, reasoning: Reasoning | None) -> None:
+        async def opening(transcript: Transcript) -> Change:
+            if not conversation.state.unanswered:
+                raise Refused("invalid", "there is no message to try again")
+            has_begun = transcript.entries[-1] is not transcript.message
+            return Change(entries=_how_it_ended(conversation.state) if has_begun else [])
+
+        await self._start(conversation, model, reasoning, opening)
+
+    async def compact(self, conversation: Conversation, model: str) -> None:
+        async def opening(transcript: Transcript) -> Change:
+            if not transcript.turns:
+                raise Refused("invalid", "there is nothing to summarize yet")
+            return Change({"status": "compacting"})
+
+        state = conversation.state
+        await self._start(conversation, model, state.reasoning if model in ("", state.model) else None, opening, True)
+
+    async def stop(self, conversation: Conversation, error: str = "") -> None:
+        if run := self._runs.get(conversation):
+            run.stop(error)
+            await run.ended.wait()
+
+    async def change(self, conversation: Conversation, changes: dict[str, Any]) -> None:
+        """Its title, model or reasoning."""
+        if "title" in changes:
+            title = self._config.secrets.mask_content(" ".join(changes["title"].split()))
+            if not title:
+                raise Refused("invalid", "the title is empty")
+            changes = changes | {"title": title, "is_titled": True}
+        if changes.get("model", conversation.state.model) != conversation.state.model:
+            self.models.provider(conversation.owner.role, changes["model"])
+            changes = {"reasoning": None} | changes
+        await conversation.request(Change(changes))
+
+    async def delete(self, conversation: Conversation) -> None:
+        await self.stop(conversation)
+        await conversation.delete()
+        await self.stop(conversation)  # one may have begun meanwhile
+
+    async def _start(
+        self,
+        conversation: Conversation,
+        model: str,
+        reasoning: Reasoning | None,
+        opening: Callable[[Transcript], Awaitable[Change]],
+        compact: bool = False,
+    ) -> None:
+        role = conversation.owner.role
+        model = model or conversation.state.model or await self.models.default(role)
+        self.models.provider(role, model)
+        self._require_turn(conversation)
+        self._runs[conversation] = run = Run(conversation, self._services, compact=compact)
+        async with AsyncExitStack() as stack:
+            stack.callback(run.ended.set)
+            stack.callback(self._runs.pop, conversation)
+            transcript = await stack.enter_async_context(conversation.opened())
+            if len(transcript.entries) >= MAX_ENTRIES or conversation.totals.stored_bytes >= MAX_STORED_MB * 2**20:
+                raise Refused("limit", "this conversation is full; start a new one")
+            change = await opening(transcript)
+            state = {"status": "thinking", "error": "", "cause": None, "model": model, "reasoning": reasoning}
+            await conversation.request(replace(change, state={**state, "updated": self._clock(), **change.state}))
+            self._tasks.start(self._see_through(conversation, run, transcript, stack.pop_all()), "an Assistant's run")
+
+    def _require_turn(self, conversation: Conversation) -> None:
+        if conversation in self._runs:
+            raise Refused("busy", "the last message is still being answered; wait, or stop it")
+        if sum(other.owner == conversation.owner for other in self._runs) >= (most := self._config.assistant.runs):
+            raise Refused("busy", f"{most} of your conversations are being answered already; wait, or stop one")
+
+    async def _see_through(
+        self, conversation: Conversation, run: Run, transcript: Transcript, stack: AsyncExitStack
+    ) -> None:
+        model = conversation.state.model
+        async with stack:
+            was_answered = await run.carry_out(transcript)
+        if self._config.assistant.titles and was_answered:
+            self._tasks.start(self._titles.give(conversation, transcript.message.text, model), "a chat's title")
+
+
+def _how_it_ended(state: ChatState) -> list[Entry]:
+    """The state's error becomes an entry once the conversation moves on."""
+    if not state.unanswered:
+        return []
+    return [NoteEntry("bad", sentence(state.error)) if state.error else NoteEntry("warning", "Stopped.")]

@@ -9,6 +9,7 @@ from providers.errors import Failure, ProviderError
 from providers.models import Tier
 
 _MAX_DETAIL = 300
+OUT_OF_ORDER = "the assistant is out of order; tell whoever looks after the building's system"
 
 
 def advice(error: ProviderError, profile: Profile, tier: Tier) -> str:
@@ -43,6 +44,15 @@ def advice(error: ProviderError, profile: Profile, tier: Tier) -> str:
             )
         case _:
             assert_never(error.failure)
+
+
+def plainly(error: ProviderError) -> str:
+    """For an occupant: no address, setting or wording of the provider's."""
+    if error.passing or error.failure is Failure.TIMEOUT:
+        return "the assistant is busy or cannot be reached; try again in a while"
+    if error.failure is Failure.TOO_LONG:
+        return "the message is too long for the model: shorten it, or choose a model with a larger context window"
+    return OUT_OF_ORDER
 
 
 def explain(error: ProviderError, profile: Profile, tier: Tier, secrets: Secrets) -> str:

@@ -2,21 +2,25 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 from datetime import tzinfo
 
 from driver.config.secrets import Secrets
 from driver.engine import history
-from driver.engine.advice import advice, explain
+from driver.engine.advice import OUT_OF_ORDER, advice, explain, plainly
 from driver.engine.draft import Draft
 from driver.engine.exchange import Exchange
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnFailed, TurnOptions
-from providers.errors import ProviderError
-from providers.messages import Media, Text, UserMessage
+from providers.errors import Failure, ProviderError
+from providers.messages import Media, Text, Turn, UserMessage
 from providers.models import Model
-from resolvers.prompt import PromptResolver
+from resolvers.prompt import Prompt, PromptResolver
 
 log = logging.getLogger(__name__)
+
+_EMPTY = "the model gave an empty answer"
+_RESUMED = UserMessage([Text("[you were interrupted; go on with my last message, and repeat no change that was made]")])
 
 
 class Engine:
@@ -43,45 +47,56 @@ class Engine:
             raise
         except ProviderError as error:
             outcome.error = explain(error, provider.profile, options.tier, self._secrets)
+            outcome.plain_error = plainly(error)
+            outcome.cause = "no_room" if error.failure is Failure.TOO_LONG else None
             log.error("%s: %s", question.asker, advice(error, provider.profile, options.tier))
         except TurnFailed as error:
-            outcome.error = str(error)
-            log.error("%s: %s", question.asker, error)
+            outcome.error, outcome.plain_error, outcome.cause = str(error), error.plain, error.cause
+            log.log(logging.INFO if error.cause == "no_room" else logging.ERROR, "%s: %s", question.asker, error)
         except Exception as error:
             outcome.error = f"internal error ({type(error).__name__}); the driver's log has the details"
             log.exception("%s: the turn failed", question.asker)
         if outcome.error:
             outcome.error += _tools_note(outcome)
+            outcome.plain_error = outcome.plain_error or OUT_OF_ORDER
         outcome.warnings = [self._secrets.mask_content(warning) for warning in outcome.warnings]
         log.debug("%s: %d tokens in, %d out", question.asker, outcome.usage.input, outcome.usage.output)
         return outcome
 
     async def _answer(self, provider: Provider, options: TurnOptions, question: Question, outcome: Outcome) -> None:
-        model = await provider.model(options.tier)
+        model = options.model or await provider.model(options.tier)
+        if options.reasoning:
+            model = replace(model, reasoning=options.reasoning)
+        tier = f"{provider.profile.name}.{options.tier}"
         prompt = await self._prompt(question, model, outcome)
         if "image" not in model.capabilities and any(isinstance(p, Media) and p.kind == "image" for p in prompt.parts):
             # Ollama would ignore the picture, and the model would describe what it never saw.
-            raise TurnFailed(
-                f"model {model.id} takes no images: set {provider.profile.name}.{options.tier}_model to one that does"
-            )
+            remedy = "choose" if options.model else f"set {tier}_model to"
+            raise TurnFailed(f"model {model.id} takes no images: {remedy} one that does")
 
-        draft = Draft(model, options, question.history, prompt, provider.profile.name)
+        *earlier, (opening,) = _after_summary(question.summary, [*question.history, [prompt]])
+        assert isinstance(opening, UserMessage)
+        draft = Draft(model, options, earlier, opening, provider.profile.name)
+        if question.exchanges:
+            draft.messages += [*question.exchanges, _RESUMED]
         reply = await Exchange(provider, draft, options, question, outcome).run()
         answer = self._secrets.mask_content(history.well_formed(reply.message.text.strip()))
         if not answer and reply.stop == "length":
-            raise TurnFailed(
-                "the model used its whole output limit before it answered: raise maxoutputtokens, "
-                f"or lower {provider.profile.name}.{options.tier}_reasoning"
-            )
+            spent = "the model used its whole output limit before it answered"
+            lower = "choose less reasoning" if options.model else f"lower {tier}_reasoning"
+            raise TurnFailed(f"{spent}: raise {options.output_setting}, or {lower}", spent)
         if not answer:
-            raise TurnFailed("the model gave an empty answer")
+            raise TurnFailed(_EMPTY, _EMPTY)
         outcome.answer, outcome.truncated = answer, reply.stop == "length"
-        outcome.turn = history.finished(draft.messages, answer)
+        outcome.turn = history.finished([prompt, *draft.messages[1:]], answer)
 
     async def _prompt(self, question: Question, model: Model, outcome: Outcome) -> UserMessage:
-        prompt = await self._resolver.resolve(
-            question.text, question.staged, question.time, model.capabilities, question.anonymous
-        )
+        if question.literal:
+            prompt = Prompt([Text(question.text)] if question.text else [], [])
+        else:
+            prompt = await self._resolver.resolve(
+                question.text, question.staged, question.time, model.capabilities, question.anonymous
+            )
         for warning in prompt.warnings:
             log.error("%s: %s", question.asker, warning)
         outcome.warnings += prompt.warnings
@@ -91,7 +106,17 @@ class Engine:
         # In the message and not the system prompt, so that all that precedes it stays the same, and cached.
         # In brackets, or a small model takes a follow-up question to be about the time.
         now = question.time.astimezone(self._zone)
-        return UserMessage([Text(f"[site time: {now:%A} {now.isoformat(' ', 'seconds')}]"), *parts])
+        notes = filter(None, [f"[site time: {now:%A} {now.isoformat(' ', 'seconds')}]", question.note])
+        return UserMessage([*map(Text, notes), *parts])
+
+
+def _after_summary(summary: str, turns: list[Turn]) -> list[Turn]:
+    """It opens the first message. In the system prompt, what it quotes from files would pass for instructions."""
+    opening, *rest = turns[0]
+    if not summary or not isinstance(opening, UserMessage):
+        return turns
+    note = Text(f"[summary of the conversation so far]\n{summary}\n[end of the summary]")
+    return [[UserMessage([note, *opening.parts]), *rest], *turns[1:]]
 
 
 def _tools_note(outcome: Outcome) -> str:

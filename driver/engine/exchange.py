@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from dataclasses import replace
 
 from driver.engine.calls import run_calls
 from driver.engine.draft import GO_ON, Draft
@@ -10,10 +11,12 @@ from driver.engine.turn import Outcome, Question, TurnFailed, TurnOptions
 from providers.adapter import Reply
 from providers.errors import Failure, ProviderError
 from providers.messages import Message, Text, UserMessage
+from providers.models import Model
 
 log = logging.getLogger(__name__)
 
 REASONING_ROOM = 16_384
+_NO_ROOM = "the conversation is too long for the model"
 _MISFIRED = UserMessage([Text("[your tool call was malformed, and did not run; make it again with valid JSON]")])
 
 
@@ -44,12 +47,18 @@ class Exchange:
             reply = await self._ask(may_call_tools=True)
             if not self._wants_tools(reply):
                 return reply
+            await self._end_round()
             self._draft.add(reply, *await self._sequel(reply))
         reply = await self._ask(may_call_tools=False)
         if not self._wants_tools(reply):
             return reply
+        await self._end_round()
         self._draft.withdraw_tools()  # not every server can turn tool use off
         return await self._ask(may_call_tools=False)
+
+    async def _end_round(self) -> None:
+        if self._question.on_round:
+            await self._question.on_round()
 
     def _wants_tools(self, reply: Reply) -> bool:
         # The arguments of a cut reply may be half of what the model meant.
@@ -73,7 +82,8 @@ class Exchange:
         if reply.stop == "length" and not reply.message.text.strip():
             reply = await self._with_room_for_reasoning(reply, cap, may_call_tools)
         if reply.stop == "refusal":
-            raise TurnFailed("the model, or its provider's safety filter, refused to answer; reword the prompt")
+            refused = "the model, or its provider's safety filter, refused to answer; reword the prompt"
+            raise TurnFailed(refused, refused, "refusal")
         return reply
 
     def _was_crowded_out(self, reply: Reply, cap: int) -> bool:
@@ -102,12 +112,19 @@ class Exchange:
                     raise
             else:
                 if self._draft.model is not expected:  # only now is the blame proven
-                    self._provider.learn(expected, self._draft.model)
+                    self._provider.learn(self._as_offered(expected), self._as_offered(self._draft.model))
                 if self._options.toolbox and "tools" not in self._draft.model.capabilities:
                     self._provider.warn_once(f"model {expected.id} takes no tools, so it is sent none")
                 return reply
 
+    def _as_offered(self, model: Model) -> Model:
+        """What is learnt of a model holds at every reasoning level."""
+        return replace(model, reasoning=self._options.model.reasoning) if self._options.model else model
+
     async def _call(self, cap: int, may_call_tools: bool) -> Reply:
+        if self._options.keeps_history and len(self._draft.earlier) < len(self._question.history):
+            raise TurnFailed(_NO_ROOM, _NO_ROOM, "no_room")
         reply = await self._provider.generate(self._draft.request(cap, may_call_tools), self._question.on_text)
         self._outcome.usage += reply.usage
+        self._outcome.prompt_tokens = self._outcome.prompt_tokens or reply.usage.input
         return reply

@@ -1,14 +1,17 @@
 """What a surface asks of the engine, and what it gets."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Protocol
+from typing import Literal, Protocol
 
 from providers.adapter import TextListener, Usage
-from providers.messages import ToolCall, ToolResult, Turn
-from providers.models import Tier
+from providers.messages import Message, ToolCall, ToolResult, Turn
+from providers.models import Model, Reasoning, Tier
 from providers.toolset import ToolSpec
+
+# The failures that a surface can do something about.
+Cause = Literal["no_room", "refusal"]
 
 
 class Toolbox(Protocol):
@@ -27,6 +30,10 @@ class TurnOptions:
     toolbox: Toolbox | None = None
     parallel_tools: bool = True
     max_tool_rounds: int = 8
+    model: Model | None = None  # a person's choice, in place of the tier's
+    reasoning: Reasoning | None = None  # in place of the model's own
+    output_setting: str = "maxoutputtokens"  # what advice calls max_output_tokens
+    keeps_history: bool = False  # fail for lack of room, rather than leave out earlier turns
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +45,11 @@ class Question:
     history: Sequence[Turn] = ()
     on_text: TextListener | None = None
     anonymous: bool = False  # some of it came from an unknown sender, who may not name any file
+    literal: bool = False  # it has no cam: and file: tokens
+    note: str = ""  # literal, and put before the text
+    summary: str = ""  # of what came before the history
+    exchanges: Sequence[Message] = ()  # the tool calls and results of an earlier try, to go on from
+    on_round: Callable[[], Awaitable[None]] | None = None  # the text so far was not the answer; more is to come
 
 
 @dataclass(slots=True)
@@ -48,10 +60,17 @@ class Outcome:
     turn: Turn = ()
     truncated: bool = False
     error: str = ""
+    plain_error: str = ""  # for one who may not see addresses and settings
+    cause: Cause | None = None
     usage: Usage = field(default_factory=Usage)
+    prompt_tokens: int = 0  # of the first request
     warnings: list[str] = field(default_factory=list)
     tools_run: list[str] = field(default_factory=list)  # or begun
 
 
 class TurnFailed(Exception):
     """The message is for the installer, and holds no conversation text."""
+
+    def __init__(self, message: str, plain: str = "", cause: Cause | None = None) -> None:
+        super().__init__(message)
+        self.plain, self.cause = plain, cause

@@ -1,0 +1,98 @@
+"""The models that a person can choose from. Profiles change while the driver runs, so nothing is kept."""
+
+import asyncio
+import logging
+from typing import NamedTuple
+
+from datapoints.refusal import Refused, excerpt
+from driver.config.secrets import Secrets
+from driver.engine.advice import OUT_OF_ORDER, advice, explain, plainly
+from driver.engine.provider import CHECK_DEADLINE, Provider
+from driver.engine.providers import Offer, Providers
+from driver.site.visitors import Role
+from providers.errors import Failure, ProviderError
+from providers.models import Reasoning
+
+log = logging.getLogger(__name__)
+
+_NO_PROFILE: dict[Role, str] = {
+    "manager": "no AI profile is enabled for the Manager; enable one in Settings",
+    "client": "the assistant has not been set up for occupants",
+}
+
+
+class Chosen(NamedTuple):
+    provider: Provider
+    offer: Offer
+
+    @property
+    def id(self) -> str:
+        return f"{self.provider.profile.name}/{self.offer.model.id}"
+
+
+def model_name(model_id: str) -> str:
+    return model_id.partition("/")[2]
+
+
+class Models:
+    """Its refusals are worded for the role that asks."""
+
+    def __init__(self, providers: Providers, secrets: Secrets) -> None:
+        self._providers, self._secrets = providers, secrets
+
+    def enabled(self, role: Role) -> list[Provider]:
+        return self._providers.enabled(role)
+
+    async def listed(self, role: Role) -> tuple[list[Chosen], list[str]]:
+        """And the problems. One profile that is down does not hide the others."""
+
+        async def of(provider: Provider) -> list[Chosen] | str:
+            try:
+                return await self._offered(role, provider, CHECK_DEADLINE)
+            except Refused as refusal:
+                return str(refusal)
+
+        found = await asyncio.gather(*map(of, self.enabled(role))) or [_NO_PROFILE[role]]
+        problems = dict.fromkeys(problem for problem in found if isinstance(problem, str))
+        return [model for models in found if isinstance(models, list) for model in models], list(problems)
+
+    async def default(self, role: Role) -> str:
+        models, problems = await self.listed(role)
+        if not models:
+            raise Refused("offline", problems[0] if problems else _NO_PROFILE[role])
+        return models[0].id
+
+    def provider(self, role: Role, model_id: str) -> Provider:
+        profile = model_id.partition("/")[0]
+        if found := next((provider for provider in self.enabled(role) if provider.profile.name == profile), None):
+            return found
+        raise _gone(model_id)
+
+    async def find(self, role: Role, model_id: str, reasoning: Reasoning | None) -> Chosen:
+        provider = self.provider(role, model_id)
+        offered = await self._offered(role, provider, provider.profile.deadline)
+        if not (chosen := next((model for model in offered if model.id == model_id), None)):
+            raise _gone(model_id)
+        if reasoning not in (None, chosen.offer.model.reasoning, *chosen.offer.reasoning):
+            raise Refused("invalid", f"{model_name(model_id)} has no reasoning level {reasoning}; choose another")
+        return chosen
+
+    async def _offered(self, role: Role, provider: Provider, seconds: float) -> list[Chosen]:
+        profile = provider.profile
+        if profile.lacks_key:
+            raise _refusal(role, f"profile {profile.name} has no key: set {profile.name}.api_key", OUT_OF_ORDER)
+        try:
+            async with asyncio.timeout(seconds):
+                return [Chosen(provider, offer) for offer in await self._providers.offers(provider)]
+        except (ProviderError, TimeoutError) as failure:
+            error = failure if isinstance(failure, ProviderError) else ProviderError(Failure.TIMEOUT, "")
+        log.error("the Assistant cannot list the models of %s: %s", profile.name, advice(error, profile, "base"))
+        raise _refusal(role, explain(error, profile, "base", self._secrets), plainly(error))
+
+
+def _refusal(role: Role, advice: str, plain: str) -> Refused:
+    return Refused("offline", advice if role == "manager" else plain)
+
+
+def _gone(model_id: str) -> Refused:
+    return Refused("invalid", f"the model {excerpt(model_name(model_id) or model_id)} is not available; choose another")
