@@ -44,7 +44,12 @@ async def test_rows_are_read_as_people_save_them_and_doubts_are_told(desk):
     desk.upload("a.csv", "Consumi\r\n\r\nroom;kWh\r\nCaffè;1,5\r\nHall;-0,25\r\nTotale;1,25\r\n".encode("cp1252"))
     text = await desk("code_run", code="files[0].rows", attachments="a.csv")
     rows = '[{"room":"Caffè","kWh":1.5},{"room":"Hall","kWh":-0.25}]'
-    assert text == f"Note on a.csv: Line 6, a total, is left out.\nResult: {rows}"
+    notes = "a.csv: 2 rows, with the columns 'room | kWh'.\na.csv: Line 6, a total, is left out."
+    assert text == f"{notes}\nResult: {rows}"
+    desk.upload("mixed.csv", "room,kWh\nhall,1\nattic,n/a")
+    assert "'kWh' has numbers, but also text such as 'n/a'" in await desk(
+        "code_run", code=TOTAL, attachments="mixed.csv"
+    )
     desk.upload("b.csv", "1,2\n3,4")
     failure = await desk("code_run", code="\nfiles[0].rows", attachments=["b.csv"])
     assert failure.startswith("Error: line 2: Error: b.csv is not a table: line 1 looks like data")
@@ -95,4 +100,4 @@ async def test_a_csv_of_the_largest_size_is_usable(desk):
     file = desk.upload("a.csv", "time,room,kWh,n\n" + "".join(rows))
     assert len(file.data) > 12_000_000
     text = await desk("code_run", code=f"[{TOTAL}, files[0].text.length]", attachments=["a.csv"])
-    assert text == f"Result: [155000000,{len(file.data)}]"
+    assert text.endswith(f"Result: [155000000,{len(file.data)}]")

@@ -3,17 +3,19 @@
 import asyncio
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from datapoints.refusal import excerpt
 from driver.config.load import Config
 from driver.sandbox.sandbox import HostError
-from driver.tools.history.deadline import until_deadline
+from driver.tools.history.deadline import IsLate, until_deadline
 from driver.tools.history.sheets import Sheet, SheetError, read_sheet
 
 _PIECE_CHARACTERS = 1 << 18
 _PIECE_CELLS = 20_000
 _SHEET = re.compile(r"^\[sheet (.*)\]\n", re.MULTILINE)
-_MOST_NOTES = 5
+_MOST_NOTES = 12
 
 
 class Source(NamedTuple):
@@ -32,7 +34,7 @@ class ScriptData:
 
     @property
     def notes(self) -> list[str]:
-        """What was left out of the rows, or could be read in two ways."""
+        """How the rows were read, and what in them could spoil a calculation."""
         return list(self._notes)[:_MOST_NOTES]
 
     async def begin(self, index: int, form: str, sheet_name: object = None) -> list[str]:
@@ -58,13 +60,24 @@ class ScriptData:
         if wanted is None and len(sheets) > 1:
             self._notes[f"{name}: rows is the sheet {chosen}; .sheets names all, and .sheet(name) reads one."] = None
         try:
-            sheet = await until_deadline(self._config, lambda is_late: read_sheet(sheets[chosen], is_late))
+            sheet = await until_deadline(self._config, partial(_described, sheets[chosen]))
         except SheetError as error:
             raise HostError(f"{name} is not a table: {error}. Use its text") from None
         except TimeoutError:
             raise HostError(f"{name} took too long to read as a table. Use its text") from None
         self._notes |= dict.fromkeys(f"{name}: {note}" for note in sheet.notes)
         return sheet
+
+
+def _described(text: str, is_late: IsLate) -> Sheet:
+    """A script that mistakes a column's name, or adds up a cell such as n/a, goes wrong without any error."""
+    sheet = read_sheet(text, is_late)
+    notes = [f"{len(sheet.rows)} rows, with the columns {excerpt(' | '.join(sheet.columns), 500)}.", *sheet.notes]
+    for index, column in enumerate(sheet.columns):
+        word = next((cell for row in sheet.rows if isinstance(cell := row[index], str)), None)
+        if word and any(isinstance(row[index], float) for row in sheet.rows):
+            notes.append(f"{excerpt(column)} has numbers, but also text such as {excerpt(word)}.")
+    return sheet._replace(notes=notes)
 
 
 def _sheets(source: Source) -> dict[str, str]:

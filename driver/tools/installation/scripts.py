@@ -94,7 +94,7 @@ class ScriptTools:
         else:
             content = await asyncio.to_thread(as_table, made, script.save_as)
             shown = await self._maker.make(caller, [(script.save_as, content)])
-        return "".join(f"Note on {note}\n" for note in notes) + shown + f"\nPrinted:\n{output.rstrip()}" * bool(output)
+        return "".join(f"{note}\n" for note in notes) + shown + f"\nPrinted:\n{output.rstrip()}" * bool(output)
 
     async def _run(self, script: Script, caller: Caller) -> tuple[str | None, str, list[str]]:
         sources = await self._attachments(script.attachments, caller)
@@ -115,8 +115,9 @@ class ScriptTools:
         if error:
             place = f"line {error.line}: " if error.line else ""
             advice = ", and was stopped; look for an endless loop, or do less" * isinstance(error, Overran)
+            noted = "".join(f"\n{note}" for note in data.notes)
             printed = f"\nIt had printed:\n{output[:_MAX_OUTPUT_WITH_ERROR].rstrip()}" * bool(output)
-            raise ToolError(f"{place}{error}{advice}{printed}")
+            raise ToolError(f"{place}{error}{advice}{noted}{printed}")
         return result, output, data.notes
 
     async def _attachments(self, names: list[str], caller: Caller) -> list[Source]:

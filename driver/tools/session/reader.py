@@ -15,7 +15,7 @@ from resolvers.limits import MB
 
 # A secret across the end of an extract would not be recognised, so its last characters are given up.
 _MARGIN = 4_000
-_BINARY = "it is neither text nor a known image or document type"
+_BINARY = "it is binary, or text with NUL bytes, and not a known image or document type"
 
 
 class Extract(NamedTuple):
