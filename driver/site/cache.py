@@ -50,8 +50,8 @@ class FileCache:
         self.max_file_bytes = int(megabytes * MB)
         self.too_large = f"the file is larger than {megabytes:g} MB ({setting})"
 
-    def add(self, kind: Kind, session: str, owner: Person, name: str, data: bytes, mime: str = "") -> CachedFile:
-        """Raises Refused. The type follows from the name, whatever `mime` the sender claims."""
+    def add(self, kind: Kind, session: str, owner: Person, name: str, data: bytes) -> CachedFile:
+        """Raises Refused."""
         return self.add_all(kind, session, owner, [(name, data)])[0]
 
     def add_all(

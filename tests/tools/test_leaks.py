@@ -11,8 +11,11 @@ import pytest
 from driver import app
 from driver.config.bundles import BUNDLES
 from driver.config.secrets import MASK
+from driver.site.cache import FileCache
+from driver.site.visitors import MANAGER
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller
+from driver.tools.workspace import Workspace
 from providers.messages import ToolCall
 from sim.process import free_port
 from sim.provider import Answer
@@ -95,8 +98,9 @@ WORDS = ["zq", "*", "boiler", "aigen.session.*", "aigen.session.door.response", 
 
 @pytest.fixture
 async def catalog(site, virtual_time, monkeypatch):
-    made = []
+    made, caches = [], []
     monkeypatch.setattr(app, "Catalog", lambda *given: made.append(Catalog(*given)) or made[0])
+    monkeypatch.setattr(app, "FileCache", lambda *given: caches.append(FileCache(*given)) or caches[-1])
     virtual_time.set(datetime(2027, 3, 10, 7, tzinfo=UTC))
     root = root_of(site)
     for name, text in FILES.items():
@@ -115,6 +119,8 @@ async def catalog(site, virtual_time, monkeypatch):
     await client.ask("zq-asked_again", "door")
     await client.wait_for("driver.rules.errors", "3")
     await client.write("$boiler", KEY)
+    caches[-1].add("upload", "ours", MANAGER, "boiler", KEY.encode())
+    caches[-1].add("upload", "another", MANAGER, "bills", b"zq-upload")
     return made[0]
 
 
@@ -157,8 +163,9 @@ async def test_no_tool_shows_a_secret_or_a_conversation(site, catalog, surface):
     assert any("zq-said" in path.read_text() for path in site.sessions.iterdir())
     paths = [*FILES, *LINKS, *saved, "www/hard.txt", "www/kept/console-history", "www/../ACCESS.INI", "*", ".."]
     paths += ["aigen.ini", "config/aigen_profiles.ini", "site/manuals/boiler.md", "site/manuals/profiles.txt"]
-    leaks, masking = await leaks_of(catalog, Caller(surface, frozenset(BUNDLES), "test"), paths)
+    caller = Caller(surface, frozenset(BUNDLES), "test", workspace=Workspace("ours", MANAGER, frozenset()))
+    leaks, masking = await leaks_of(catalog, caller, paths)
     assert not leaks, "\n".join(f"{leak}: {arguments}" for leak, arguments in leaks.items())
     # The tools did reach the places where the markers lie.
-    assert masking >= {"log_read", "vars_query", "docs_open", "datasource_query"}
+    assert masking >= {"log_read", "vars_query", "docs_open", "datasource_query", "attachment_read"}
     assert surface == "client" or masking >= {"file_read", "config_get", "source_read"}
