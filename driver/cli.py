@@ -152,6 +152,19 @@ def ask(home: Path, ioserver: str | None, session: str | None, attach: tuple[Pat
 
 @main.command()
 @home_option
+@click.option("--client", metavar="NAME", required=True, help="The client of mcp.client.<name>.token to act as.")
+@click.option("--tool-bundles", metavar="A,B", default="", help="Only these bundles. By default all that it may have.")
+def mcp(home: Path, client: str, tool_bundles: str) -> None:
+    """Serve MCP on standard input and output, through the running driver."""
+    import asyncio
+
+    from driver.mcp.bridge import bridge, target_of
+
+    asyncio.run(bridge(target_of(home, client, tool_bundles)))
+
+
+@main.command()
+@home_option
 def check(home: Path) -> None:
     """Try the configuration, each provider, camera and archive, and say what to fix.
 

@@ -69,6 +69,14 @@ def program(name):
     return _installed("programs", f"bin/{name}")
 
 
+def node_tool(name, *arguments, home, timeout=100):
+    """Run one of MCP's Node tools to its end, with nothing of this environment."""
+    folder = _installed("node", f"bin/{name}").parent
+    options = {"cwd": home, "stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": timeout}
+    env = {"HOME": str(home), "PATH": f"{folder}:{os.defpath}", "NO_COLOR": "1"}
+    return subprocess.run([folder / name, *map(str, arguments)], env=env, **options)
+
+
 @dataclass(frozen=True)
 class MediaServer:
     port: int

@@ -1,1 +1,48 @@
-export default function view(root) {}
+// The MCP clients, their approvals and activity, and how to connect one.
+
+import { fill, h } from "../lib/dom.js";
+import { watch } from "../lib/live.js";
+import { emptyState, notice, spinner } from "../lib/ui.js";
+import { clientCard } from "./clients.js";
+import { setupCard, snippet } from "./setup.js";
+
+const LIVE = new Set(["state", "requests", "grants", "denied_seconds", "activity"]);
+
+export default function view(root, { signal }) {
+  const body = h("div", { class: "stack" }, spinner());
+  const lead = "Outside programs that use this building’s tools. Each needs its token, and then your approval.";
+  fill(root, h("div", { class: "page mcp" }, h("header", null, h("h1", null, "MCP clients"), h("p", { class: "hint" }, lead)), body));
+  let built, cards, replacing;
+
+  function onData(server) {
+    // The configuration is another only after a restart.
+    const configuration = JSON.stringify(server, (key, value) => (LIVE.has(key) ? undefined : value));
+    if (configuration !== built) {
+      built = configuration;
+      replacing?.abort();
+      replacing = new AbortController();
+      cards = server.clients.map((client) => clientCard(client, AbortSignal.any([signal, replacing.signal])));
+      fill(body, cards.length ? [cards.map(({ node }) => node), setupCard(server)] : noClients());
+    }
+    server.clients.forEach((client, index) => cards[index].update(client));
+  }
+
+  function onError(error) {
+    built = null;
+    fill(body, notice("bad", error.message));
+  }
+
+  watch("mcp_clients", {}, { signal, onData, onError });
+}
+
+function noClients() {
+  const token = [...crypto.getRandomValues(new Uint8Array(24))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  const lines = [`mcp.client.laptop.token = ${token}`, "# What it may change. By default, nothing.", "#mcp.client.laptop.writable = k.light.*"];
+  return emptyState(
+    "plug",
+    "No MCP client yet",
+    "Claude Code, Cursor and other programs can read this building’s values, history and cameras, once you approve them.",
+    "Add these lines, whose token was just made in this browser, and restart the driver.",
+    snippet("config/aigen.ini", lines.join("\n")),
+  );
+}
