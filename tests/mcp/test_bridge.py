@@ -76,8 +76,8 @@ async def test_it_cancels_and_outlasts_a_restart(web, revision):
         await bridge.ask("tools/call", 3, name="hsyco_vars_set", arguments={"name": "x2", "value": "é"})
         assert (web.site.table.get("$x"), web.site.table.get("$x2")) == (None, "é")
         assert (await bridge.ask("prompts/list"))["error"]["code"] == -32601
-        bridge.stdin.write(b"not json\n")
-        assert json.loads(await bridge.stdout.readline())["error"]["code"] == -32700
+        bridge.stdin.write(b'not json\n{"jsonrpc": "2.0", "id": 7, "method": "ping", "params": 1}\n')
+        assert json.loads(await bridge.stdout.readline())["error"]["code"] == -32600
 
         await web.site.stop()
         assert "start it with `aigen run`" in (await bridge.ask("tools/list", 4))["error"]["message"]

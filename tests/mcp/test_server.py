@@ -20,7 +20,7 @@ OPEN = {"approval_request", "approval_status", "handbook_search", "handbook_open
 
 async def test_the_sdks_client_lists_and_calls(web, revision):
     await start(web, wait=45)
-    (web.site.home / "red.jpg").write_bytes(media.jpeg("red"))
+    (web.site.home / "red.jpg").write_bytes(media.picture("red", format="JPEG"))
     async with sdk_client(web.url, revision) as client:
         tools = {tool.name.removeprefix("hsyco_"): tool for tool in (await client.list_tools()).tools}
         assert OPEN | {"io_query", "io_set", "code_run"} <= tools.keys()
@@ -56,7 +56,7 @@ async def test_the_earliest_revisions_work(web):
 async def test_a_client_reads_its_own_files_only(web, revision):
     manager = await start(web, wait=45)
     async with sdk_client(web.url, revision) as client:
-        result = await approved(web, client.call_tool("hsyco_artifact_create", {"name": "a.csv", "text": "é,2"}))
+        result = await approved(web, client.call_tool("hsyco_artifact_create", {"name": "a.csv", "content": "é,2"}))
         uri = result.content[0].text.split()[-1]
         assert [(each.uri, each.name) for each in (await client.list_resources()).resources] == [(uri, "a.csv")]
         assert (await client.read_resource(uri)).contents[0].text == "é,2"
@@ -86,9 +86,9 @@ async def test_bundles_narrow_listing_and_calling(web, revision):
     assert "which is pending" in await client.call("vars_set", name="x", value="1")
     client.query = "?toolBundles=none"
     assert await client.tools() == OPEN
-    client.query = "?toolBundles=catalog,dox"
+    client.query = "?toolBundles=catalog,doc"
     response, body = await client.post("tools/list")
-    assert (response.status, body["error"]["message"]) == (400, "toolBundles: dox is no bundle; did you mean docs?")
+    assert (response.status, body["error"]["message"]) == (400, "toolBundles: doc is no bundle; did you mean docs?")
 
     capped = await Raw(web, revision, "other").open()
     assert await capped.tools() == OPEN | {"catalog_get", "catalog_search", "sessions_list"}
@@ -182,7 +182,7 @@ async def test_a_stop_answers_the_calls_that_wait(web):
     ("line", "problem"),
     [
         ("mcp.client.a.token = pässword", "expected only ASCII"),
-        ("mcp.client.laptop.tools = dox", "did you mean docs?"),
+        ("mcp.client.laptop.tools = doc", "did you mean docs?"),
         ("mcp.approval.minutes = 0", "greater than 0"),
     ],
 )
