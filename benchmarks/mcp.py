@@ -3,15 +3,11 @@
 import asyncio
 import json
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
-
-# As a script, this file would hide the SDK's package of the same name.
-sys.path[:] = [folder for folder in sys.path if Path(folder).resolve() != Path(__file__).resolve().parent]
 
 from benchmarks.rig import cpu_seconds
 from sim.building import Building
@@ -21,7 +17,8 @@ from sim.provider import StandIn
 from tests.support.mcp import APPROVAL, CLIENTS, NEW, OLD, TOKENS, message
 from tests.support.site import Site
 
-CALLS = {"hsyco_approval_status": {}, "hsyco_vars_query": {}, "hsyco_io_query": {"kind": "light", "value": "on"}}
+# The first is protected and does next to nothing, so it shows what serving a call costs.
+CALLS = {"hsyco_sessions_list": {}, "hsyco_io_query": {"kind": "light", "value": "on"}}
 ROUNDS, CALLS_A_ROUND = 20, 50
 
 
@@ -79,7 +76,7 @@ class Connection:
 @asynccontextmanager
 async def empty_server():
     port = free_port()
-    process = await asyncio.create_subprocess_exec(sys.executable, __file__, str(port), stdin=subprocess.DEVNULL)
+    process = await asyncio.create_subprocess_exec(sys.executable, "-m", "benchmarks.mcp", str(port))
     try:
         async with asyncio.timeout(60):
             while True:
@@ -118,7 +115,10 @@ async def measure(site: Site) -> None:
         for line in "HOST k.*", *(f"STATE {name} = {value}" for name, value in building.values.items()):
             await host.request(line)
         for revision in OLD, NEW:
-            ours, theirs = await Connection(port, driver.pid, revision).open(), await Connection(*empty, revision).open()
+            ours, theirs = (
+                await Connection(port, driver.pid, revision).open(),
+                await Connection(*empty, revision).open(),
+            )
             await ours.times("hsyco_approval_request", 1)
             await host.write(APPROVAL, "approve")
             for tool in CALLS:

@@ -26,6 +26,7 @@ from providers.models import Capability
 MOST_CALLS = 64
 _CAPABILITIES: frozenset[Capability] = frozenset({"image", "pdf", "office", "tools"})
 _SOFTWARE_LENGTH = 80
+_WATCH_AFTER = 0.1
 
 
 class Seat(NamedTuple):
@@ -58,7 +59,7 @@ class Desk:
                 raise Refused("busy", f"this client has {MOST_CALLS} calls under way already; wait for their results")
             if seat.protected.get(call.name) and not self._is_approved(seat):
                 await self._get_approval(seat, call.name, receive)
-            result = await seat.toolbox.call(call)
+            result = await (seat.toolbox.call(call) if seat.applicant.session else _run_until_gone(seat, call, receive))
         except Refused as refusal:
             result = ToolResult(call, f"Error: {call.name[:64]} was not run: {refusal}", failed=True)
         finally:
@@ -113,6 +114,25 @@ class Desk:
     async def _until_decided(self, seat: Seat) -> None:
         while self._standing.state_of(seat.applicant) == "pending":
             await self._standing.changed.next().wait()
+
+
+async def _run_until_gone(seat: Seat, call: ToolCall, receive: Receive) -> ToolResult:
+    """Without a session, a client cancels by hanging up. A quick call is spared the cost of watching for that."""
+    tasks, loop = Tasks(), asyncio.get_running_loop()
+
+    async def watch() -> None:
+        await _until_gone(receive)
+        deadline.reschedule(loop.time())
+
+    timer = loop.call_later(_WATCH_AFTER, lambda: tasks.start(watch(), "an MCP client's connection"))
+    try:
+        async with asyncio.timeout(None) as deadline:
+            return await seat.toolbox.call(call)
+    except TimeoutError:
+        raise Refused("offline", "the client has left") from None
+    finally:
+        timer.cancel()
+        await tasks.cancel_all()
 
 
 async def _until_gone(receive: Receive) -> None:

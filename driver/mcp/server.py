@@ -113,7 +113,6 @@ class _Service:
         self._manager = StreamableHTTPSessionManager(
             server,
             json_response=True,
-            json_cancel_on_disconnect=True,
             session_idle_timeout=None,
             max_sessions=2 * MOST_SESSIONS,
         )

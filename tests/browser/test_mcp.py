@@ -83,7 +83,7 @@ async def test_the_view_shows_decides_and_gives_settings(web, pages, device):
     await web.line.write("mcp.client.other.approval", f"deny {await Raw(web, name='other').ask()}")
     await expect(other).to_contain_text("Denied")
     await laptop.get_by_role("button", name="Revoke").focus()
-    await client.call("io_query")
+    await client.call("status_summary")
     await expect(laptop).to_contain_text("2, of which 1 failed")
     await look_twice(page, "clients")
     await page.keyboard.press("Enter")
@@ -91,12 +91,11 @@ async def test_the_view_shows_decides_and_gives_settings(web, pages, device):
     await other.get_by_role("button", name="Let it ask now").click()
     await expect(other).to_contain_text("Not approved")
 
+    await page.locator(".snippet + .hint").scroll_into_view_if_needed()
+    await look_twice(page, "setup")
     for program in "Claude Desktop", "Cursor", "VS Code", "Codex", "Gemini CLI", "Claude Code":
         await page.get_by_label("Program", exact=True).select_option(program)
         await page.get_by_role("button", name="Copy").click()
         copied = await page.evaluate("navigator.clipboard.readText()")
         assert (str(web.site.home) if program == "Claude Desktop" else f"{web.url}/mcp") in copied
         assert TOKENS["laptop"] not in await page.content()
-    await page.get_by_label("Program", exact=True).select_option("VS Code")
-    await page.locator(".snippet + .hint").scroll_into_view_if_needed()
-    await look_twice(page, "setup")

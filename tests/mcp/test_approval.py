@@ -6,6 +6,7 @@ from datapoints import origins
 from datapoints.refusal import Refused
 from driver.mcp.desk import MOST_CALLS
 from driver.mcp.standing import MOST_PENDING, MOST_UNANSWERED, REQUEST_SECONDS
+from driver.transports.hosting import ANSWER_DEADLINE
 from tests.support.mcp import APPROVAL, CLIENTS, NEW, OLD, TOKENS, Raw, approved, start
 from tests.support.time import until
 from tests.support.tools import use
@@ -77,6 +78,18 @@ async def test_a_call_that_nobody_waits_for_never_runs(web, revision, how):
     await web.line.write(APPROVAL, f"approve {await client.ask()}")
     await client.call("vars_set", name="x2", value="1")
     assert (web.site.table.get("$x"), web.site.table.get("$x2")) == (None, "1")
+
+
+async def test_hanging_up_stops_a_sessionless_call_that_runs(web):
+    await start(web, "mcp.client.laptop.writable = k.*")
+    await web.line.write(APPROVAL, f"approve {await Raw(web).ask()}")
+    host = await web.site.client()
+    for line in "HOST k.*", "STATE k.light.1 = 0":
+        await host.request(line)
+    call = asyncio.create_task(Raw(web).call("io_set", values=[{"name": "k.light.1", "value": "1"}]))
+    assert (await host.line()).startswith("DO ")
+    call.cancel()
+    await until(lambda: web.site.table.get("mcp.client.laptop.failures") == "1", ANSWER_DEADLINE // 2)
 
 
 async def test_each_session_has_its_own_approval(web):

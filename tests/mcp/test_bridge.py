@@ -65,6 +65,7 @@ async def test_the_sdks_client_works_through_it_with_tls(web, revision):
             await client.call_tool("hsyco_approval_status")
 
 
+@pytest.mark.slow
 async def test_it_cancels_and_outlasts_a_restart(web, revision):
     await start(web, wait=45)
     async with bridged(web, revision) as bridge:

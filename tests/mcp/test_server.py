@@ -56,9 +56,9 @@ async def test_the_earliest_revisions_work(web):
 async def test_a_client_reads_its_own_files_only(web, revision):
     manager = await start(web, wait=45)
     async with sdk_client(web.url, revision) as client:
-        result = await approved(web, client.call_tool("hsyco_artifact_create", {"name": "a.csv", "content": "é,2"}))
+        result = await approved(web, client.call_tool("hsyco_artifact_create", {"name": "a.txt", "content": "é,2"}))
         uri = result.content[0].text.split()[-1]
-        assert [(each.uri, each.name) for each in (await client.list_resources()).resources] == [(uri, "a.csv")]
+        assert [(each.uri, each.name) for each in (await client.list_resources()).resources] == [(uri, "a.txt")]
         assert (await client.read_resource(uri)).contents[0].text == "é,2"
         path = re.search(rf"{web.url}/api/manager(/files/\w+)", result.content[0].text)[1]
         assert await manager.get(path) == "é,2".encode()

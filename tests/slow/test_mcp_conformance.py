@@ -82,7 +82,10 @@ async def test_the_inspector(web, tmp_path, transport):
     web.configure(f"{CLIENTS}mcp.client.laptop.writable = $x")
     server = {
         "http": {"type": "http", "url": f"{web.url}/mcp", "headers": dict([AUTHORIZATION.split(": ")])},
-        "stdio": {"command": COMMAND[0], "args": [*COMMAND[1:], "mcp", "--home", str(web.site.home), "--client=laptop"]},
+        "stdio": {
+            "command": COMMAND[0],
+            "args": [*COMMAND[1:], "mcp", "--home", str(web.site.home), "--client=laptop"],
+        },
     }[transport]
     (settings := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"aigen": server}}))
 

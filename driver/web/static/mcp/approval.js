@@ -63,7 +63,7 @@ export const writable = (patterns) => (patterns.length ? chips(patterns) : "Noth
 
 export function terms(request) {
   const { tool, software, reason } = request;
-  const scope = request.has_session ? "for this session only" : "for every program with this token and no session";
+  const scope = request.has_session ? "for this session only" : "for any program with this token";
   return [
     facts([
       ["Address", request.address],

@@ -22,8 +22,8 @@ export function clientCard(first, leaving) {
     { class: "card stack", "aria-labelledby": heading.id },
     h("header", { class: "row" }, heading, state),
     !first.has_strong_token && notice("warning", weak),
-    h("div", { class: "columns" }, facts([["Tools", bundles(first.bundles)], ["May change", writable(first.writable)]]), activity),
     list,
+    h("div", { class: "columns" }, facts([["Tools", bundles(first.bundles)], ["May change", writable(first.writable)]]), activity),
   );
   const rows = new Map();
   const drop = (key) => {

@@ -42,7 +42,7 @@ function noClients() {
     "plug",
     "No MCP client yet",
     "Claude Code, Cursor and other programs can read this building’s values, history and cameras, once you approve them.",
-    "Add these lines, whose token was just made in this browser, and restart the driver.",
+    "Add these lines and restart the driver. The token is a fresh, random one.",
     snippet("config/aigen.ini", lines.join("\n")),
   );
 }
