@@ -12,9 +12,10 @@ from markdown_it.token import Token
 from state.chat import Node
 
 # Past these, text is shown as it was written.
-MAX_TEXT = 400_000
+MAX_TEXT = 200_000
 _MAX_PARAGRAPH = 20_000
-_MAX_DEPTH = 40
+_MAX_DEPTH = 24
+_MAX_TOKENS = 100_000
 _MAX_BRACKETS = 500
 
 _LINK = re.compile(r"(?:https?://|mailto:)\S+|/api/(?:manager|client)/files/[\w-]+", re.IGNORECASE)
@@ -102,15 +103,20 @@ def _link(address: str) -> list[Any] | None:
 
 
 def _guard_blocks(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A table's missing cells are filled in, so a short text can make a great many."""
-    if state.level >= _MAX_DEPTH or len(state.tokens) > 4 * len(state.src) + 1000:
+    if state.level >= _MAX_DEPTH:
         raise _Excessive
+    _guard_size(state)
     return False
 
 
-def _guard_inline(state: StateCore) -> None:
-    if len(state.tokens) > 4 * len(state.src) + 1000:
+def _guard_size(state: StateBlock | StateCore) -> None:
+    """A table's missing cells are filled in, so a short text can make a great many."""
+    if len(state.tokens) > min(4 * len(state.src) + 1000, _MAX_TOKENS):
         raise _Excessive
+
+
+def _guard_inline(state: StateCore) -> None:
+    _guard_size(state)
     for token in state.tokens:
         if token.type == "inline" and (len(token.content) > _MAX_PARAGRAPH or token.content.count("[") > _MAX_BRACKETS):
             token.type = "text"
