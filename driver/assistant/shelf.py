@@ -74,7 +74,7 @@ class Shelf:
         self.require_room(who)
         empty = [conversation for conversation in self._owned[who].values() if not conversation.is_saved]
         if len(empty) >= MAX_EMPTY:
-            empty[0].discard()
+            min(empty, key=lambda each: (not each.is_idle, bool(each.uploads.tags()))).discard()
         head = Head(state=ChatState(self._clock()), totals=Totals())
         return self._add(who, ChatFolder(self._folder(who) / secrets.token_hex(12)), head, is_saved=False)
 
@@ -119,6 +119,8 @@ class Shelf:
             await asyncio.sleep(TICK)
             await self._catch_up()
             self._let_go()
+            for conversation in self._in_memory:
+                conversation.changed.fire()  # an upload may have expired
 
     async def _catch_up(self) -> None:
         for conversation in [conversation for conversation in self._in_memory if conversation.is_behind]:

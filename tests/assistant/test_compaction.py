@@ -29,15 +29,15 @@ def sent(seen):
 @pytest.mark.parametrize("wire", [pytest.param(w, marks=[pytest.mark.slow] * (w != "gemini")) for w in WIRES])
 async def test_near_the_window_older_turns_are_summarized(start, reopen, stand_in, wire):
     chat = await start(profile=SMALL, wire=wire)
-    stand_in.script += Answer("A."), Answer("B."), Answer("the gist", output_tokens=1000), Answer("C.")
-    for text in long("oldest cam:none", 2000), "recent", long("newest", 800):
+    stand_in.script += Answer("A."), Answer("B."), Answer("the gist", output_tokens=700), Answer("C.")
+    for text in long("oldest", 2000), "recent", long("newest", 800):
         assert await chat.ask(text) == "idle"
     summary, question = stand_in.requests[-2:]
     assert summary.model == "summarizer" and "oldest" in sent(summary) and not summary.tools
     assert "oldest" not in sent(question) and all(word in sent(question) for word in ("the gist", "recent", "newest"))
     assert (chat.lines[-2], chat.entries[-2]["detail"]) == (SUMMARIZED, "the gist")
     statistics = chat.state["statistics"]
-    assert statistics["context_tokens"] < 1200 and statistics["output_tokens"] > 1000
+    assert statistics["context_tokens"] < 1200 and statistics["output_tokens"] > 700
     await (await reopen(chat)).ask("next")
     assert sent(stand_in.requests[-1]).startswith(sent(question)) and not stand_in.rejections
 

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from driver.tools.catalog import Toolbox
 from sim.provider import Answer, Fault, Model
 from tests.support.chat import Chat, use
 from tests.support.site import KEY, WIRES, last_line
@@ -43,6 +44,21 @@ async def test_a_write_stays_known_through_failure_retry_stop_and_restart(start,
     assert again.lines[-5:-1] == ["user: set home", "work: vars_set done", "warning: Stopped.", "user: what now?"]
     assert stand_in.requests[-1].stream and not stand_in.rejections
     assert again.state["statistics"].items() >= {"messages": 5, "tool_calls": 2}.items()
+
+
+async def test_a_write_that_is_stopped_midway_may_have_been_made(start, site, stand_in, monkeypatch):
+    chat, begun = await start(), []
+    monkeypatch.setattr(Toolbox, "call", lambda _, call: begun.append(call) or asyncio.Event().wait())
+    stand_in.script.append(Answer(calls=[*use("io_set", name="a", value="1").calls, *use("io_query").calls]))
+    await chat.start("switch")
+    await until(lambda: len(begun) == 2)
+    await chat.post("stop")
+    await chat.ended()
+    assert chat.lines[-1] == "work: io_set stopped, io_query stopped"
+    assert [step["writes"] for step in chat.entries[-1]["steps"]] == [True, False]
+    assert await chat.run("retry") == "idle"
+    (result,) = results(stand_in.requests[-1])
+    assert "the change may have been made" in result and len(begun) == 2
 
 
 async def test_an_answer_streams_to_a_page_that_opens_midway_and_stop_keeps_it(start, speak):

@@ -59,7 +59,7 @@ async def test_an_upload_over_a_limit_is_refused_unread(start, web):
         yield b"x"
         await asyncio.Event().wait()
 
-    with pytest.raises(Refusal, match="at most 0.01 MB"):
+    with pytest.raises(Refusal, match=r"at most 0\.01 MB"):
         await chat.caller.request(
             "POST", f"{chat.path}/uploads?name=a", data=never(), headers={"content-length": "99999"}
         )

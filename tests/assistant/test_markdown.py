@@ -47,14 +47,31 @@ def test_every_kind_of_node():
     ini = {"language": "ini"}
     assert render(DOCUMENT) == [
         ["h1", {}, "Lights"],
-        ["p", {}, "Two are ", ["em", {}, "on"], ",", ["br", {}], "one is ", ["s", {}, "off"], " ", ["code", {}, "dim"], "."],
-        ["ol", {"start": 3}, ["li", {}, ["p", {}, "Hall"]], ["li", {}, ["p", {}, "Porch"], ["ul", {}, ["li", {}, "left"]]]],
+        [
+            "p",
+            {},
+            "Two are ",
+            ["em", {}, "on"],
+            ",",
+            ["br", {}],
+            "one is ",
+            ["s", {}, "off"],
+            " ",
+            ["code", {}, "dim"],
+            ".",
+        ],
+        [
+            "ol",
+            {"start": 3},
+            ["li", {}, ["p", {}, "Hall"]],
+            ["li", {}, ["p", {}, "Porch"], ["ul", {}, ["li", {}, "left"]]],
+        ],
         ["blockquote", {}, ["p", {}, "Quoted"]],
         ["pre", ini, ["code", ini, "a = 1\n\nb = 2"]],
         ["table", {}, ["thead", {}, row("th", "Room", "W")], ["tbody", {}, row("td", "Hall", "9")]],
         ["hr", {}],
         ["p", {}, "Done."],
-    ]  # fmt: skip
+    ]
 
 
 @pytest.mark.parametrize(
