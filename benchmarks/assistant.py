@@ -17,6 +17,7 @@ from sim.provider import Answer, StandIn
 from tests.support.browser import Pages, chromium
 from tests.support.chat import NO_TITLES, Chat
 from tests.support.site import KEY, WIRES, Site
+from tests.support.time import until
 from tests.support.web import Web
 
 ROUNDS, REOPENINGS, MESSAGES = 40, 5, 500
@@ -61,8 +62,7 @@ async def configured(stand_in: StandIn, wire: str) -> AsyncIterator[Web]:
 
 async def released(stand_in: StandIn, gate: asyncio.Event) -> float:
     """Lets the stand-in answer, once all is quiet."""
-    while stand_in.script:
-        await asyncio.sleep(0.005)
+    await until(lambda: not stand_in.script)
     await asyncio.sleep(0.02)
     gate.set()
     return time.perf_counter()

@@ -43,7 +43,7 @@ async def unfinished_turn(conversation: Conversation, transcript: Transcript) ->
     # What made this request fail would make every later one fail.
     if state.cause == "refusal":
         text = "[a message that was refused]"
-    elif state.cause == "no_room" and len(text) > _KEPT_OF_TOO_LONG:
+    elif state.cause == "no_room" and not transcript.turns and len(text) > _KEPT_OF_TOO_LONG:
         text = f"{text[:_KEPT_OF_TOO_LONG]}\n[the rest was too long]"
     prompt = UserMessage([Text(part) for part in (prompts.files_note(message.files), text) if part])
     # Named here too, for a model that is shown no tool calls.

@@ -48,6 +48,19 @@ async def test_a_write_stays_known_through_failure_retry_stop_and_restart(start,
     assert again.state["statistics"].items() >= {"messages": 5, "tool_calls": 2}.items()
 
 
+@pytest.mark.parametrize("action", ["retry", "messages"])
+async def test_a_write_before_an_empty_answer_is_known_even_to_a_model_without_tools(start, stand_in, action):
+    chat = await start(profile=WRITABLE, wire="ollama")
+    stand_in.script += use("vars_set", name="$mode", value="away"), Answer()
+    assert await chat.ask("set away") == "error"
+    assert (
+        await chat.run(action, model="p/stand-in-text:latest", **{"text": "well?"} if action != "retry" else {})
+        == "idle"
+    )
+    seen = stand_in.requests[-1]
+    assert not seen.tools and "hsyco_vars_set" in str(seen.body["messages"]) and not stand_in.rejections
+
+
 async def test_a_write_that_is_stopped_midway_may_have_been_made(start, site, stand_in, monkeypatch):
     chat, begun = await start(), []
     monkeypatch.setattr(Toolbox, "call", lambda _, call: begun.append(call) or asyncio.Event().wait())
