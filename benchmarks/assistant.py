@@ -88,7 +88,7 @@ async def straight(http: aiohttp.ClientSession, stand_in: StandIn, wire: str) ->
         "anthropic": "/v1/messages",
         "openai": "/responses",
         "openai_compatible": "/chat/completions",
-        "gemini": f"/v1beta/models/{seen.model}:streamGenerateContent?alt=sse",
+        "gemini": f"/v1/models/{seen.model}:streamGenerateContent?alt=sse",
         "ollama": "/api/chat",
     }[wire]
     headers = {name: value for name, value in seen.headers.items() if name.lower() != "content-length"}
