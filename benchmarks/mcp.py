@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from contextlib import asynccontextmanager
+from itertools import product
 from pathlib import Path
 
 from benchmarks.rig import cpu_seconds
@@ -14,12 +15,12 @@ from sim.building import Building
 from sim.building.catalog import catalog_csv
 from sim.process import free_port
 from sim.provider import StandIn
-from tests.support.mcp import APPROVAL, CLIENTS, NEW, OLD, TOKENS, message
+from tests.support.mcp import APPROVAL, CLIENTS, NEW, OLD, TOKENS, message, sdk_client
 from tests.support.site import Site
 
 # The first is protected and does next to nothing, so it shows what serving a call costs.
 CALLS = {"hsyco_sessions_list": {}, "hsyco_io_query": {"kind": "light", "value": "on"}}
-ROUNDS, CALLS_A_ROUND = 20, 50
+ROUNDS, CALLS_A_ROUND = 40, 25
 
 
 def serve_empty(port: int) -> None:
@@ -31,7 +32,11 @@ def serve_empty(port: int) -> None:
     async def call(context, params):
         return types.CallToolResult(content=[types.TextContent(text="")])
 
-    app = Server("empty", on_call_tool=call).streamable_http_app(json_response=True)
+    async def tools(context, params):
+        return types.ListToolsResult(tools=[types.Tool(name=name, input_schema={"type": "object"}) for name in CALLS])
+
+    server = Server("empty", on_call_tool=call, on_list_tools=tools, get_tool_input_schema=lambda name: None)
+    app = server.streamable_http_app(json_response=True)
     uvicorn.run(app, port=port, loop="uvloop", log_level="warning", access_log=False)
 
 
@@ -73,6 +78,31 @@ class Connection:
         return times
 
 
+class SdkConnection:
+    """What a program on the SDK's client sees."""
+
+    def __init__(self, client, pid: int) -> None:
+        self.client, self.pid = client, pid
+
+    async def times(self, tool: str, number: int) -> list[float]:
+        times = []
+        for _ in range(number):
+            began = time.perf_counter()
+            result = await self.client.call_tool(tool, CALLS.get(tool, {}))
+            times.append((time.perf_counter() - began) * 1e3)
+            assert not result.is_error, result
+        return times
+
+
+@asynccontextmanager
+async def connected(kind: str, revision: str, port: int, pid: int):
+    if kind == "bare HTTP":
+        yield await Connection(port, pid, revision).open()
+    else:
+        async with sdk_client(f"http://127.0.0.1:{port}", revision) as client:
+            yield SdkConnection(client, pid)
+
+
 @asynccontextmanager
 async def empty_server():
     port = free_port()
@@ -91,7 +121,7 @@ async def empty_server():
         await process.wait()
 
 
-async def compare(ours: Connection, empty: Connection, tool: str) -> list[str]:
+async def compare(ours, empty, tool: str) -> list[str]:
     times = {ours: [], empty: []}
     for connection in times:
         await connection.times(tool, CALLS_A_ROUND)
@@ -114,20 +144,20 @@ async def measure(site: Site) -> None:
         host = await site.client()
         for line in "HOST k.*", *(f"STATE {name} = {value}" for name, value in building.values.items()):
             await host.request(line)
-        for revision in OLD, NEW:
-            ours, theirs = (
-                await Connection(port, driver.pid, revision).open(),
-                await Connection(*empty, revision).open(),
-            )
-            await ours.times("hsyco_approval_request", 1)
-            await host.write(APPROVAL, "approve")
-            for tool in CALLS:
-                print(f"| {revision} | `{tool}` | {' | '.join(await compare(ours, theirs, tool))} |")
+        for kind, revision in product(("bare HTTP", "SDK"), (OLD, NEW)):
+            async with connected(kind, revision, port, driver.pid) as ours, connected(kind, revision, *empty) as theirs:
+                await host.write(APPROVAL, "revoke")
+                await ours.times("hsyco_approval_request", 1)
+                await host.write(APPROVAL, "approve")
+                for tool in CALLS:
+                    print(f"| {kind} | {revision} | `{tool}` | {' | '.join(await compare(ours, theirs, tool))} |")
         await site.stop()
 
 
 async def main() -> None:
-    print("| Revision | Tool | Median ms | Empty server ms | Ratio | Ratio of CPU |\n|---|---|---|---|---|---|")
+    print(
+        "| Client | Revision | Tool | Median ms | Empty server ms | Ratio | Ratio of CPU |\n|---|---|---|---|---|---|---|"
+    )
     async with StandIn() as stand_in:
         with tempfile.TemporaryDirectory() as folder:
             await measure(Site(Path(folder, "home"), stand_in))

@@ -11,6 +11,8 @@ from driver.config.mcp import McpClientSettings, McpSettings
 from driver.config.properties import ConfigError
 from driver.mcp.activity import PRESENT_SECONDS
 from driver.mcp.sessions import IDLE_SECONDS, MOST_SESSIONS
+from driver.tools.catalog import Toolbox
+from providers.messages import Media, ToolResult
 from tests.support import media
 from tests.support.mcp import APPROVAL, CLIENTS, NEW, OLD, TOKENS, Raw, approved, sdk_client, start
 from tests.support.time import until
@@ -44,6 +46,19 @@ async def test_the_sdks_client_lists_and_calls(web, revision):
         _, image = (await client.call_tool("hsyco_image_read", {"path": "red.jpg"})).content
         assert (image.type, image.mime_type) == ("image", "image/jpeg")
         assert media.colour_at(base64.b64decode(image.data)) == "red"
+
+
+async def test_a_document_comes_back_as_an_embedded_resource(web, revision, monkeypatch):
+    """No tool that MCP has today returns one."""
+
+    async def call(self, call):
+        return ToolResult(call, "Here.", [Media("pdf", "a b.pdf", "application/pdf", "JVBERi0=")])
+
+    monkeypatch.setattr(Toolbox, "call", call)
+    await start(web)
+    _, body = await (await Raw(web, revision).open()).post("tools/call", name="hsyco_handbook_list")
+    resource = {"uri": "aigen://documents/a%20b.pdf", "mimeType": "application/pdf", "blob": "JVBERi0="}
+    assert body["result"]["content"][1] == {"type": "resource", "resource": resource}
 
 
 async def test_the_earliest_revisions_work(web):
@@ -169,6 +184,7 @@ async def test_activity_is_published_without_what_was_said(web, virtual_time, ca
     assert "laptop" not in await other.call("sessions_list")
 
 
+@pytest.mark.slow
 async def test_a_stop_answers_the_calls_that_wait(web):
     await start(web, wait=45)
     clients = [await Raw(web, revision).open() for revision in (OLD, NEW)]

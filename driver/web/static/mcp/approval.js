@@ -13,7 +13,7 @@ export async function decide(client, verb, id = "", done = `${DONE[verb]} ${clie
   toast(done, verb === "approve" ? "good" : "accent");
 }
 
-/** Deny and Approve. They take nothing for a moment after they come before the eye, as it was meant for something else. */
+/** Deny and Approve. For a moment after they come into view they ignore input, which was meant for something else. */
 export function choices(request, signal) {
   const choice = (label, verb, kind) =>
     button(label, { kind, onclick: action(() => isArmed() && decide(request.client, verb, request.id)) });
@@ -53,7 +53,7 @@ export function countdown(seconds, signal) {
 
 /** [[term, value]], leaving out those without a value. */
 export const facts = (rows) =>
-  h("dl", { class: "facts" }, rows.map(([term, value]) => (value ? [h("dt", null, term), h("dd", null, value)] : null)));
+  h("dl", { class: "facts" }, rows.map(([term, value]) => !!value && [h("dt", null, term), h("dd", null, value)]));
 
 const chips = (names) => h("ul", { class: "chips" }, names.map((name) => h("li", null, name)));
 

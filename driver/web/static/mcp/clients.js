@@ -17,13 +17,14 @@ export function clientCard(first, leaving) {
   const heading = h("h2", { id: newId(), tabindex: -1 }, first.name);
   const [state, activity, list] = [h("span"), h("div", { class: "activity" }), h("div", { class: "stack" })];
   const weak = `Its token could be guessed. Give mcp.client.${first.name}.token 20 random characters or more.`;
+  const limits = facts([["Tools", bundles(first.bundles)], ["May change", writable(first.writable)]]);
   const node = h(
     "section",
     { class: "card stack", "aria-labelledby": heading.id },
     h("header", { class: "row" }, heading, state),
     !first.has_strong_token && notice("warning", weak),
     list,
-    h("div", { class: "columns" }, facts([["Tools", bundles(first.bundles)], ["May change", writable(first.writable)]]), activity),
+    h("div", { class: "columns" }, limits, activity),
   );
   const rows = new Map();
   const drop = (key) => {
@@ -69,11 +70,18 @@ const row = (tone, title, detail, buttons, ...body) =>
     "div",
     { class: `entry ${tone}`, role: "group", "aria-label": title },
     body.length > 0 && h("div", { class: "stack" }, body),
-    h("footer", null, h("div", null, h("h3", null, title), h("p", { class: "hint" }, detail)), h("div", { class: "actions" }, buttons)),
+    h(
+      "footer",
+      null,
+      h("div", null, h("h3", null, title), h("p", { class: "hint" }, detail)),
+      h("div", { class: "actions" }, buttons),
+    ),
   );
 
-const requestRow = (request, signal) =>
-  row("warning", `Request ${request.id}`, ["Expires in ", countdown(request.seconds, signal)], choices(request, signal), terms(request));
+function requestRow(request, signal) {
+  const detail = ["Expires in ", countdown(request.seconds, signal)];
+  return row("warning", `Request ${request.id}`, detail, choices(request, signal), terms(request));
+}
 
 function grantRow(grant, signal) {
   const holder = [grant.software && h("bdi", null, `“${grant.software}” `), `at ${grant.address}`];

@@ -11,7 +11,8 @@ const LIVE = new Set(["state", "requests", "grants", "denied_seconds", "activity
 export default function view(root, { signal }) {
   const body = h("div", { class: "stack" }, spinner());
   const lead = "Outside programs that use this building’s tools. Each needs its token, and then your approval.";
-  fill(root, h("div", { class: "page mcp" }, h("header", null, h("h1", null, "MCP clients"), h("p", { class: "hint" }, lead)), body));
+  const header = h("header", null, h("h1", null, "MCP clients"), h("p", { class: "hint" }, lead));
+  fill(root, h("div", { class: "page mcp" }, header, body));
   let built, cards, replacing;
 
   function onData(server) {
@@ -36,12 +37,16 @@ export default function view(root, { signal }) {
 }
 
 function noClients() {
-  const token = [...crypto.getRandomValues(new Uint8Array(24))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
-  const lines = [`mcp.client.laptop.token = ${token}`, "# What it may change. By default, nothing.", "#mcp.client.laptop.writable = k.light.*"];
+  const digits = Array.from(crypto.getRandomValues(new Uint8Array(40)), (byte) => (byte % 16).toString(16));
+  const lines = [
+    `mcp.client.laptop.token = ${digits.join("")}`,
+    "# What it may change. By default, nothing.",
+    "#mcp.client.laptop.writable = k.light.*",
+  ];
   return emptyState(
     "plug",
     "No MCP client yet",
-    "Claude Code, Cursor and other programs can read this building’s values, history and cameras, once you approve them.",
+    "Claude Code, Cursor and other programs can use this building’s values, history and cameras.",
     "Add these lines and restart the driver. The token is a fresh, random one.",
     snippet("config/aigen.ini", lines.join("\n")),
   );
