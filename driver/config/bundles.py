@@ -30,6 +30,27 @@ BUNDLES: dict[str, frozenset[Surface]] = {
     "skills": frozenset({"manager"}),
 }
 
+PURPOSES = {
+    "runtime_status": "Host and device status",
+    "runtime_config": "Configuration and server definitions",
+    "runtime_sessions": "Who is signed in",
+    "runtime_state": "Live variables, datapoints and datasources",
+    "runtime_history": "Timelines, logs and dataloggers",
+    "runtime_media": "Images and cameras",
+    "runtime_execution": "Analysis in sandboxed JavaScript",
+    "runtime_control": "Sets datapoints, variables and UI values",
+    "runtime_events": "Errors in EVENTS rules",
+    "runtime_files": "Saved text files",
+    "runtime_source": "EVENTS and Java source",
+    "docs": "Documentation and references",
+    "catalog": "The catalog of devices",
+    "editor_project": "The live Project Editor",
+    "editor_code": "The live Code Editor",
+    "session_files": "Attachments and files to download",
+    "client_page": "The page that the occupant has open",
+    "skills": "Installed skills and their scripts",
+}
+
 
 def selection(names: list[str]) -> frozenset[str]:
     """No names mean every bundle. A wrong one is an error, since dropping it could leave none, and so all."""

@@ -57,13 +57,14 @@ class Config:
         return self.http.listen if is_wanted or "listen" in self.http.model_fields_set else None
 
 
-def load(home: Path) -> Config:
+def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | None = None) -> Config:
+    """The data, where given, stands for a file's content."""
     home = home.absolute()
     warnings: list[str] = []
-    file = settings.read_settings(home / settings.FILE, warnings)
+    file = settings.read_settings(home / settings.FILE, warnings, settings_data)
     site, line, ioservers, cameras = file.site(), file.line(), file.ioservers(), file.cameras()
     hsyco, mqtt = file.hsyco(), file.mqtt()
-    known = profiles.read_profiles(home / profiles.FILE, warnings)
+    known = profiles.read_profiles(home / profiles.FILE, warnings, profiles_data)
     for ioserver in ioservers:
         _check_profile(known, ioserver.profile, file.ioserver_sections[ioserver.name]["profile"], home)
     if not (home / site.root).is_dir():

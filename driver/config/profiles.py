@@ -21,6 +21,10 @@ LOCAL_TIMEOUT = 600.0
 _DEFAULT_TIERS: dict[Tier, Tier] = {"mini": "base", "compaction": "advanced"}
 
 
+def provider_name(text: str) -> str:
+    return re.sub(r"[- ]", "_", text.lower())
+
+
 class TierSettings(Section):
     model: str | None = None
     reasoning: Annotated[Reasoning | None, AnyCase] = None
@@ -40,7 +44,7 @@ class TierSettings(Section):
 class Profile(Section):
     name: str = Field(exclude=True)
     tiers: dict[Tier, TierSettings] = Field(exclude=True)
-    provider: Annotated[ProviderName, BeforeValidator(lambda text: re.sub(r"[- ]", "_", text.lower()))]
+    provider: Annotated[ProviderName, BeforeValidator(provider_name)]
     base_url: HttpUrl | None = None
     api_key: SecretStr = NO_SECRET
     timeout: PositiveFloat | None = None
@@ -104,20 +108,22 @@ class Profile(Section):
         return default, self.tiers[default].model_copy(update=own.model_dump(exclude_unset=True))
 
 
-def read_profiles(path: Path, warnings: list[str]) -> dict[str, Profile]:
+OPTIONS = Profile.options() + [f"{tier}_{option}" for tier in TIERS for option in TierSettings.options()]
+
+
+def read_profiles(path: Path, warnings: list[str], data: bytes | None = None) -> dict[str, Profile]:
     """By name in lower case, in the file's order."""
-    entries = properties.read(path, warnings)
-    options = Profile.options() + [f"{tier}_{option}" for tier in TIERS for option in TierSettings.options()]
-    sections = properties.take_family(entries, "", NAME, options)
+    entries = properties.read(path, warnings, data)
+    sections = properties.take_family(entries, "", NAME, OPTIONS)
     # The file may come from HSYCO, with keys of its own.
     for key, entry in entries.items():
         name, _, option = key.partition(".")
-        unknown = properties.unknown(entry, (f"{name}.{known}" for known in options))
+        unknown = properties.unknown(entry, (f"{name}.{known}" for known in OPTIONS))
         warnings.append(entry.problem("has no effect in this version") if option.startswith("budget.") else unknown)
-    return {name.lower(): _profile(path, name.lower(), section) for name, section in sections.items()}
+    return {name.lower(): read_profile(path, name.lower(), section) for name, section in sections.items()}
 
 
-def _profile(path: Path, name: str, entries: Entries) -> Profile:
+def read_profile(path: Path, name: str, entries: Entries) -> Profile:
     where = f"{path}: {name}."
     by_tier = {tier: properties.take(entries, f"{tier}_", TierSettings.options()) for tier in TIERS}
     tiers = {tier: properties.validate(TierSettings, section, where) for tier, section in by_tier.items()}

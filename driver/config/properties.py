@@ -1,6 +1,7 @@
 """Reads `key = value` files into pydantic models, with errors that point at the line."""
 
 import difflib
+import io
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -53,14 +54,19 @@ class Entry:
 Entries = dict[str, Entry]
 
 
-def read(path: Path, warnings: list[str]) -> Entries:
-    """By key in lower case."""
+def content(path: Path) -> bytes:
     try:
-        text = path.read_text("utf-8-sig")
+        return path.read_bytes()
     except FileNotFoundError:
         raise ConfigError(f"{path} does not exist: run `aigen init`, or give the right --home") from None
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from error
+
+
+def read(path: Path, warnings: list[str], data: bytes | None = None) -> Entries:
+    """By key in lower case. `data` stands for the file's content."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content(path) if data is None else data), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"{path}, line {line}: the file is not UTF-8; save it with that encoding") from None

@@ -14,11 +14,16 @@ _SECRET_PARAMETER = re.compile(r"[?&;/_](?:\w*pass(?:word|wd)?|pwd|pw|\w*key|\w*
 
 class Secrets:
     def __init__(self, values: Iterable[str]) -> None:
-        secrets = set(filter(None, values))
+        self.values: frozenset[str] = frozenset()
+        self.add(values)
+
+    def add(self, values: Iterable[str]) -> None:
+        """Those from before stay hidden: they may still be valid, and in use until a restart."""
+        self.values = secrets = self.values.union(filter(None, values))
         long = {secret for secret in secrets if len(secret) >= DISTINCTIVE_LENGTH}
         wordlike = {secret for secret in long if secret.isalpha() or secret.isdigit()}
         self._anywhere = _longest_first(long - wordlike)
-        self._in_content, self._in_diagnostics = _as_words(wordlike), _as_words(secrets - long)
+        self._in_content, self._in_diagnostics = _as_words(wordlike), _as_words(set(secrets - long))
 
     def mask_content(self, text: str) -> str:
         """For prompts, files and answers, where hiding a short secret would falsify readings and words."""

@@ -197,8 +197,8 @@ _FAMILIES = {
 }
 
 
-def read_settings(path: Path, warnings: list[str]) -> SettingsFile:
-    entries = properties.read(path, warnings)
+def read_settings(path: Path, warnings: list[str], data: bytes | None = None) -> SettingsFile:
+    entries = properties.read(path, warnings, data)
     sections = {prefix: properties.take(entries, prefix, options) for prefix, options in _SECTIONS.items()}
     ioservers, *others = (
         _folded(properties.take_family(entries, prefix, NAME, options)) for prefix, options in _FAMILIES.items()
