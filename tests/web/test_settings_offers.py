@@ -15,6 +15,7 @@ from providers.adapter import Request
 from providers.errors import Failure, ProviderError
 from providers.messages import Text, UserMessage
 from sim.provider import Model
+from tests.support import services
 from tests.support.site import KEY
 
 
@@ -154,3 +155,12 @@ asyncio.run(main())
 """
     result = subprocess.run([sys.executable, "-c", script, tmp_path / "p.ini"], capture_output=True, text=True)
     assert (set(result.stdout.split()), result.stderr) == ({"False"}, "")
+
+
+@pytest.mark.slow
+async def test_real_ollama_offers_its_models(providers, profiles, tmp_path):
+    with services.ollama(tmp_path) as url:
+        for wire, base in ("ollama", url), ("openai_compatible", f"{url}/v1"):
+            offers = await offered(providers, profiles(wire, url=base))
+            assert {offer.model.id for offer in offers} >= {f"{name}:latest" for name in services.MODELS}
+            assert not any(offer.reasoning for offer in offers)
