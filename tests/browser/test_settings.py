@@ -3,8 +3,9 @@ import asyncio
 import pytest
 from playwright.async_api import expect
 
+from driver.config.load import load
 from sim.provider import Model
-from tests.support.browser import DESKTOP, look
+from tests.support.browser import DESKTOP, PHONE, look
 from tests.support.site import KEY
 
 pytestmark = pytest.mark.slow
@@ -95,6 +96,37 @@ async def test_editing_profiles(web, pages, device):
     for line in f"{LONG}.tools = docs", "p.base_reasoning = low", "p.base_context_window = 32768", "p.budget.daily = 5":
         assert f"{line}\n" in text
     assert KEY not in await page.content()
+
+
+async def test_adding_and_removing_on_a_phone(web, pages):
+    file = configure(web)
+    await web.site.restart()
+    page = await pages.manager("/#/settings", PHONE)
+    await press(page, "Add profile")
+    await page.get_by_role("dialog").get_by_label("Provider").select_option("openai_compatible")
+    await page.get_by_label("Name", exact=True).fill("lab")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("heading", name="lab", exact=True)).to_be_focused()
+    await page.get_by_label("Address").fill(web.site.stand_in.base_url("openai_compatible"))
+    await page.get_by_label("API key").fill(KEY)
+    await page.get_by_label("AIGEN I/O Server").check()
+    await page.get_by_role("link", name="I/O servers").click()
+    await page.get_by_role("link", name="aigen").click()
+    await page.get_by_label("AI profile", exact=True).select_option("lab")
+    await page.get_by_label("Keep the history").uncheck()
+    await looks(page, "ioserver")
+
+    await page.goto("/#/settings/profiles/p")
+    await press(page, "Remove p")
+    await press(page, "Remove")
+    await page.get_by_role("link", name=LONG).click()
+    await press(page, "Remove: API key")
+    await press(page, "Save")
+    await expect(page.get_by_text("Restart to apply")).to_be_visible()
+    config = load(web.site.home)
+    assert {name: p.api_key.get_secret_value() for name, p in config.profiles.items()} == {LONG: "", "lab": KEY}
+    assert [(server.profile, server.history) for server in config.ioservers] == [("lab", False)]
+    assert "budget" not in file.read_text()
 
 
 async def test_keys_failures_and_leaving(web, pages):

@@ -1,5 +1,6 @@
 import asyncio
 import errno
+import gc
 import json
 
 import pytest
@@ -9,9 +10,8 @@ from driver.config import files
 from driver.config.bundles import BUNDLES
 from driver.config.load import load
 from driver.config.settings import IOServerSettings
-from driver.engine.providers import Providers
 from driver.web.settings import forms
-from sim.provider import Model, StandIn
+from sim.provider import Answer, Model, StandIn
 from tests.support.site import KEY
 from tests.support.web import Refusal
 
@@ -136,16 +136,15 @@ async def test_mistakes_are_told_at_their_fields_and_nothing_is_written(opened):
         await page.save({"p": {}, "a\n": {"provider": "ollama"}})
 
 
-async def test_profiles_apply_at_once_and_io_servers_after_a_restart(opened, web, stand_in, monkeypatch):
-    made = []
-    monkeypatch.setattr("driver.app.Providers", lambda profiles: made.append(Providers(profiles)) or made[-1])
+async def test_profiles_apply_at_once_and_io_servers_after_a_restart(opened, web, stand_in):
     page = await opened()
-    new = {"provider": "ollama", "base_url": stand_in.base_url("ollama"), "manager": "true", "api_key": NEW_KEY}
+    new = {"provider": "ollama", "base_url": stand_in.base_url("ollama"), "manager": "true", "api_key": KEY}
     assert (await page.save({"n": new, "p": {"client": "false"}}))["waiting"] == []
-    assert [provider.profile.name for provider in made[0].enabled("manager")] == ["n", "p"]
-    assert made[0].enabled("client") == []
+    offered = (await page.manager.get("/assistant/models"))["models"]
+    assert list(dict.fromkeys(model["profile"] for model in offered)) == ["n", "p"]
+    assert (await (await web.occupant()).get("/assistant/models"))["models"] == []
 
-    state = await page.save({"n": {}, "p": {"base_model": "stand-in-text"}})
+    state = await page.save({"n": {"api_key": NEW_KEY}, "p": {"base_model": "stand-in-text"}})
     assert state["waiting"] == ["the I/O server aigen"]
     await web.line.ask(f"is {NEW_KEY} a key?")
     assert (stand_in.requests[-1].model, web.site.prompt) == ("stand-in", "is *** a key?")
@@ -155,6 +154,23 @@ async def test_profiles_apply_at_once_and_io_servers_after_a_restart(opened, web
     page.profiles.write_text(page.profiles.read_text() + "\nn.retries = 0\n")
     waiting = (await page.manager.get("/settings"))["waiting"]
     assert waiting == ["the Assistant's profiles", "other settings in aigen.ini"]
+
+
+async def test_an_answer_in_progress_outlasts_its_profile(opened, stand_in):
+    page = await opened(profile=local(stand_in, manager="true", api_key=KEY))
+    manager, gate = page.manager, asyncio.Event()
+    stand_in.script.extend([Answer("Still here.", gate=gate)] * 2)  # one may be for the title
+    model = next(m["id"] for m in (await manager.get("/assistant/models"))["models"] if m["profile"] == "q")
+    conversation = (await manager.post("/assistant/conversations"))["id"]
+    await manager.post(f"/assistant/conversations/{conversation}/messages", text="hi", files=[], model=model)
+    while not stand_in.requests:
+        await asyncio.sleep(0.01)
+    await page.save({"p": {}})
+    gc.collect()
+    gate.set()
+    feed = await manager.watch("conversation", id=conversation)
+    last = await feed.until(lambda item: item["state"]["status"] != "thinking")
+    assert (last["state"]["status"], last["entries"][-1]["text"]) == ("idle", "Still here.")
 
 
 async def test_the_models_action(opened, stand_in):
