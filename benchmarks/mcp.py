@@ -155,9 +155,8 @@ async def measure(site: Site) -> None:
 
 
 async def main() -> None:
-    print(
-        "| Client | Revision | Tool | Median ms | Empty server ms | Ratio | Ratio of CPU |\n|---|---|---|---|---|---|---|"
-    )
+    print("| Client | Revision | Tool | Median ms | Empty server ms | Ratio | Ratio of CPU |")
+    print("|---" * 7 + "|")
     async with StandIn() as stand_in:
         with tempfile.TemporaryDirectory() as folder:
             await measure(Site(Path(folder, "home"), stand_in))
