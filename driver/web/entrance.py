@@ -4,9 +4,10 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
+from urllib.parse import urlencode
 
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
@@ -22,6 +23,7 @@ from driver.web.sign_ins import SignIns
 log = logging.getLogger(__name__)
 
 SIGNED_OUT = 4401
+_PAGES: dict[Role, str] = {"manager": "/", "client": "/client"}
 # The most that browsers allow. The driver decides when a sign-in ends.
 _COOKIE_SECONDS = 400 * 86_400
 _LIVE_RECHECK = 600
@@ -56,9 +58,12 @@ class Entrance:
 
     def _signed_in(self, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
-            if not (who := await self._who(request)):
-                raise Refused("auth", "sign in first")
-            return await handler.answer(Call(who, request))
+            if who := await self._who(request):
+                return await handler.answer(Call(who, request))
+            # A link that was followed, perhaps from another site and so without the cookie. The page goes on to it.
+            if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+                return RedirectResponse(f"{_PAGES[self._role]}?{urlencode({'next': request.url.path})}", 303)
+            raise Refused("auth", "sign in first")
 
         return endpoint
 

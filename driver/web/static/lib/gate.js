@@ -1,6 +1,6 @@
 // Signing in and out, and telling when the driver is away.
 
-import { api, events, role, session } from "./api.js";
+import { api, base, events, role, session } from "./api.js";
 import { fill, h } from "./dom.js";
 import { connect } from "./live.js";
 import { action, button, dialog, field, notice } from "./ui.js";
@@ -33,6 +33,16 @@ export async function signedIn() {
   Object.assign(session, state);
   followConnection();
   connect();
+  followLink();
+}
+
+/** Goes on to the file whose link led here. */
+function followLink() {
+  const next = new URLSearchParams(location.search).get("next");
+  if (!next) return;
+  history.replaceState(null, "", location.pathname + location.hash);
+  const { origin, pathname } = new URL(next, location);
+  if (origin === location.origin && pathname.startsWith(`${base}/files/`)) location.assign(pathname);
 }
 
 function form(done) {
