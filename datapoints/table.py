@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -77,6 +77,11 @@ class Table:
         if pattern.text != pattern.prefix + "*":
             names = filter(pattern.matches, names)
         return {name: self._values[name] for name in names}
+
+    @property
+    def names(self) -> Sequence[str]:
+        """In order. It is a view, which changes with the table."""
+        return self._sorted_names
 
     def copy(self) -> dict[str, str]:
         """Far quicker than `select`, for a thread to search."""

@@ -16,6 +16,7 @@ from datapoints.names import Pattern
 from datapoints.refusal import Refused, excerpt
 from driver.config.load import Config
 from driver.site.devices import Device, words
+from driver.tasks import wait_at_most
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +24,7 @@ DEFAULT_FILE = Path("config/catalog.csv")
 COLUMNS = ("name", "label", "room", "kind", "unit", "states")
 MAX_BYTES = 64 * 2**20
 _MAX_GUESSES = 1_000_000
+_SHORT_WAIT = 0.05
 _TOPOLOGY_KINDS = {"LIGHT": "light", "DIMMER": "dimmer", "AUTOM": "automation", "VSHUT": "blind"}
 # As HSYCO names them (k.light.21), and as zigbee2mqtt's users do (z.hall_lamp.state).
 _FIELDS = (
@@ -154,11 +156,18 @@ class Directory:
         self._paths = config.root / "systemtopo.txt", config.home / (config.site.catalog or DEFAULT_FILE)
         self._sheet_is_required = config.site.catalog is not None
         self._read: tuple[object, Devices] | None = None
-        self._reading = asyncio.Lock()
+        self._reading: asyncio.Future[Devices] | None = None
 
     async def current(self) -> Devices:
-        async with self._reading:
-            return await asyncio.to_thread(self._refreshed)
+        """Callers share one reading, so those that give up, as a search does at each key, do not start more."""
+        if not self._reading or self._reading.done():
+            self._reading = asyncio.get_running_loop().run_in_executor(None, self._refreshed)
+        return await asyncio.shield(self._reading)
+
+    async def without_delay(self) -> Devices | None:
+        """A large catalog takes seconds to read. Meanwhile this gives the one before it, if any."""
+        await wait_at_most(_SHORT_WAIT, self.current())
+        return self._read[1] if self._read else None
 
     def _refreshed(self) -> Devices:
         versions = [_version(path) for path in self._paths]

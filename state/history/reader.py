@@ -5,7 +5,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from state import database
 from state.daily import DailyFiles, Part
@@ -20,6 +20,10 @@ _LAST_VALUES = f"""
     ) WHERE id IN (SELECT value FROM json_each(:ids))
     UNION ALL SELECT text, value, max(time) FROM inbox JOIN names ON id = name
     WHERE kind != {COMMAND} AND name IN (SELECT value FROM json_each(:ids)) GROUP BY name ORDER BY time"""
+# The comparison holds only for text that is a number from end to end.
+_NUMBER = "CASE WHEN CAST(value AS REAL) = value OR value GLOB '*[0-9]%' THEN CAST(value AS REAL) END"
+_BURSTS = f"""SELECT min(time), max(time), count(*), min({_NUMBER}), max({_NUMBER}), min(value), max(value)
+    FROM {{table}} WHERE {{condition}}"""
 
 Names = Collection[str] | Callable[[str], bool]
 
@@ -31,6 +35,19 @@ class Selection:
     stop: int
     kinds: tuple[int, ...] = (CHANGE, FOUND)
     value: Callable[[str, str | None], bool] | None = None  # takes the name too
+
+
+class Burst(NamedTuple):
+    """One datapoint's records that lie close together."""
+
+    first: int
+    last: int
+    changes: int
+    low: float | None  # of the values that are numbers
+    high: float | None
+    least: str | None  # in the order of text, so these two differ if any values do
+    greatest: str | None
+    value: str | None  # the last
 
 
 class Reader:
@@ -86,6 +103,17 @@ class Reader:
             for row in self._select(part, selection, "SELECT * FROM {table} WHERE {condition}", query):
                 most -= 1
                 yield Record(*row)
+
+    def bursts(self, name: str, start: int, stop: int, width: int) -> Iterator[Burst]:
+        """Oldest first, and about one for each `width` of time, however many records there are."""
+        selection = Selection([name], start, stop)
+        for part in self.within(start, stop):
+            query = f"{_BURSTS} GROUP BY (time - :start) / {width:d}"
+            rows = sorted(self._select(part, selection, query, "{rows}"), key=lambda row: row[1])
+            lasts = ",".join(str(row[1]) for row in rows)
+            query = f"SELECT time, value FROM {{table}} WHERE {{condition}} AND time IN ({lasts})"
+            values = dict(self._select(part, selection, query, "{rows}")) if rows else {}
+            yield from (Burst._make((*row, values.get(row[1]))) for row in rows)
 
     def last_values(self, names: set[str]) -> dict[str, str | None]:
         """Those written last, of the names that the timeline has."""

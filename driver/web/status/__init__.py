@@ -6,6 +6,12 @@ from driver.config.load import Config
 from driver.site.dataloggers import Dataloggers
 from driver.site.directory import Directory
 from driver.site.timeline import Timeline
+from driver.web.status.cameras import CamerasApi
+from driver.web.status.history import HistoryApi
+from driver.web.status.overview import OverviewApi
+from driver.web.status.points import PointsApi
+from driver.web.status.searches import Searches
+from driver.web.status.sessions import SessionsApi
 from resolvers.captions import CameraResolver
 
 
@@ -18,4 +24,11 @@ def status_api(
     cameras: CameraResolver,
     clock: Clock,
 ) -> list[object]:
-    return []
+    searches = Searches(table)
+    return [
+        OverviewApi(config, table, timeline, dataloggers),
+        PointsApi(config, table, directory, searches),
+        SessionsApi(config, table, searches),
+        CamerasApi(config, table, cameras, clock),
+        HistoryApi(config, table, directory, timeline, dataloggers, clock),
+    ]

@@ -22,6 +22,7 @@ const PATHS = {
   eye: `M2.5 12c5-8.5 14-8.5 19 0-5 8.5-14 8.5-19 0z${circle(12, 12, 2.6)}`,
   file: "M6 3h8l5 5v13H6zM14 3v5h5",
   info: `${RING}M12 11v5.5M12 7.7v.2`,
+  left: "M15 6l-6 6 6 6",
   list: "M9 6h11M9 12h11M9 18h11M4.5 6h.1M4.5 12h.1M4.5 18h.1",
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   menu: "M4 6h16M4 12h16M4 18h16",

@@ -1,0 +1,51 @@
+// A chart of a datapoint or a datalogger, which fetches its series while it can be seen.
+
+import { api } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { notice } from "../lib/ui.js";
+import { chart } from "./chart.js";
+import { loading, refill } from "./parts.js";
+import { whileSeen } from "./place.js";
+
+const RENEWAL = 60_000;
+const RETRY = 10_000;
+// So that a chart that is slow to read does not keep the driver busy.
+const REST_FACTOR = 10;
+
+/** `source` is "datapoint" or "datalogger", and `period` is { seconds, until? }. */
+export function seriesChart({ source, name, period, signal, onSeries }) {
+  const drawing = chart(name, signal);
+  const [place, notes] = [h("div", null, loading()), h("div", { class: "stack" })];
+  const node = h("div", { class: "stack series" }, place, notes);
+  let restUntil = 0;
+
+  const refresh = whileSeen(node, signal, async () => {
+    const [asked, began] = [period, performance.now()];
+    if (began < restUntil) return restUntil - began;
+    try {
+      const series = await api.get(`/status/history/${source}`, { name, ...asked }, signal);
+      if (asked !== period) return 0;
+      restUntil = began + (performance.now() - began) * REST_FACTOR;
+      if (!drawing.node.isConnected) fill(place, drawing.node);
+      drawing.show(series);
+      refill(notes, series.warnings, (texts) => texts.map((text) => notice("warning", text)));
+      onSeries?.(series);
+      return asked.until ? Infinity : RENEWAL;
+    } catch (error) {
+      const isAbsent = error.code === "unknown";
+      fill(place);
+      refill(notes, error.message, (text) => notice(isAbsent ? "accent" : "bad", text));
+      return isAbsent || error.code === "limit" ? Infinity : RETRY;
+    } finally {
+      if (asked === period) node.ariaBusy = null;
+    }
+  });
+
+  function setPeriod(next) {
+    if (JSON.stringify(next) === JSON.stringify(period)) return;
+    [period, restUntil, node.ariaBusy] = [next, 0, true];
+    refresh();
+  }
+
+  return { node, refresh, setPeriod };
+}
