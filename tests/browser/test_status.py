@@ -227,6 +227,7 @@ async def test_cameras_tell_live_from_recorded(web, pages, device):
 
 
 async def test_charts(web, pages, device):
+    began = datetime.now(ROME)
     await house(web)
     page = await pages.manager("/#/status/history", device, timezone_id="Asia/Tokyo")
     await expect(page.get_by_role("slider")).to_have_count(2)
@@ -241,7 +242,9 @@ async def test_charts(web, pages, device):
         await page.keyboard.press("Enter")
     door = page.get_by_role("slider", name="Chart of k.contact.1")
     await door.focus()
-    await expect(door).to_have_attribute("aria-valuetext", re.compile(f"closed, .*{datetime.now(ROME):%H}:"))
+    await expect(door).to_have_attribute(
+        "aria-valuetext", re.compile(f"closed, .*({began:%H}|{datetime.now(ROME):%H}):")
+    )
     while "open" not in await door.get_attribute("aria-valuetext"):
         await page.keyboard.press("ArrowLeft")
     await page.get_by_role("slider", name="Chart of k.meter.power").hover()

@@ -100,9 +100,12 @@ function chartCard(key, period, signal, onRemove) {
   const [source, name] = key.startsWith(DATALOGGER) ? key.split(" ") : ["datapoint", key];
   const ending = new AbortController();
   const title = h("h2", null, name);
-  const link = h("a", { class: "hint mono", href: address("datapoints", { name }) }, name);
+  const link = h("a", { class: "hint mono", href: address("datapoints", { name }) }, "details");
   const about = source === "datapoint" ? link : h("span", { class: "hint" }, `Datalogger ${name}`);
-  const onSeries = (series) => (title.textContent = series.title || name);
+  const onSeries = (series) => {
+    title.textContent = series.title || name;
+    link.textContent = series.title ? name : "details";
+  };
   const chart = seriesChart({ source, name, period, onSeries, signal: AbortSignal.any([signal, ending.signal]) });
   const remove = iconButton(`Remove the chart of ${name}`, "close", { onclick: onRemove });
   const node = h("section", { class: "card" }, h("header", null, h("div", null, title, about), remove), chart.node);

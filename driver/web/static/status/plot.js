@@ -3,7 +3,7 @@
 import { newId, svg } from "../lib/dom.js";
 import { timeTicks } from "./clock.js";
 
-const HEIGHTS = { number: 180, amount: 180, state: 72 };
+const [TALL, LOW] = [180, 72];
 const [TOP, AXIS, LETTER, TICK_ROOM, THINNEST] = [10, 24, 7, 64, 2];
 // Where there is room, charts above each other have their times in line.
 const [WIDE, SHARED_LEFT] = [640, 52];
@@ -26,7 +26,7 @@ export function stateClasses({ pieces }) {
 /** Round values that enclose the series. */
 function valueTicks({ kind, pieces }) {
   const values = pieces.flatMap((piece) => (isGap(piece) ? [] : [piece.low ?? piece.value, piece.high ?? piece.value]));
-  if (kind === "amount" || !values.length) values.push(0);
+  if (kind === "amount") values.push(0);
   let [low, high] = [Math.min(...values), Math.max(...values)];
   if (high - low <= Math.abs(high) * 1e-9) {
     const room = Math.abs(high) / 20 || 1;
@@ -41,7 +41,8 @@ function valueTicks({ kind, pieces }) {
 /** Returns the drawing, and how to get from times and values to pixels and back. */
 export function plot(series, width) {
   const { kind, start, stop, pieces } = series;
-  const [height, ticks] = [HEIGHTS[kind], kind === "state" ? [] : valueTicks(series)];
+  const hasScale = kind !== "state" && !pieces.every(isGap);
+  const [height, ticks] = hasScale ? [TALL, valueTicks(series)] : [LOW, []];
   const left = Math.max(width > WIDE ? SHARED_LEFT : 0, ...ticks.map((tick) => 10 + LETTER * precise(tick).length));
   const [bottom, perPixel] = [height - AXIS, (stop - start) / (width - left - 1)];
   const x = (time) => +(left + (time - start) / perPixel).toFixed(2);
