@@ -1,1 +1,20 @@
-export default function view(root) {}
+// The chat as a whole view, whose address is #/assistant/<conversation>.
+
+import { role } from "../lib/api.js";
+import { openAccount } from "../lib/gate.js";
+import { iconButton } from "../lib/ui.js";
+import { Chat } from "./chat.js";
+
+export default function view(root, { signal, path }) {
+  const chat = new Chat(root, {
+    signal,
+    id: path[0],
+    // An occupant's page has no rail to hold it.
+    controls: role === "client" && iconButton("Account", "person", { onclick: openAccount }),
+    onMove(id, { replaces }) {
+      const address = id ? `#/assistant/${encodeURIComponent(id)}` : "#/assistant";
+      if (address !== location.hash) history[replaces ? "replaceState" : "pushState"](null, "", address);
+    },
+  });
+  return (place) => chat.show(place.path[0]);
+}
