@@ -6,8 +6,9 @@ export const pathOf = (...parts) => ["/assistant/conversations", ...parts.map(en
 
 export const isRunning = (state) => state?.status === "thinking" || state?.status === "compacting";
 
-/** Whether `url` is a path of the assistant's, and will stay one once the browser has tidied it. */
-export const isOurs = (url) =>
-  typeof url === "string" &&
-  url.startsWith(`${base}/assistant/`) &&
-  new URL(url, location.origin).pathname.startsWith(`${base}/assistant/`);
+/** It must stay in the folder once the browser has tidied it. */
+const isUnder = (folder) => (url) =>
+  typeof url === "string" && url.startsWith(folder) && new URL(url, location.origin).pathname.startsWith(folder);
+
+export const isOurs = isUnder(`${base}/`);
+export const isDownload = isUnder(`${base}/files/`);

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { bytes, shortTime } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { action, toast } from "../lib/ui.js";
-import { isOurs } from "./conversation.js";
+import { isDownload } from "./conversation.js";
 
 const gone = new Set();
 
@@ -41,7 +41,7 @@ export function downloadLink(url, ...content) {
 }
 
 export function fileCard({ name, size, url, expires, available }) {
-  const isLive = available && isOurs(url);
+  const isLive = available && isDownload(url);
   if (!isLive) expire(url);
   const words = h(
     "span",

@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { action, copy, iconButton } from "../lib/ui.js";
-import { isOurs } from "./conversation.js";
+import { isDownload } from "./conversation.js";
 import { downloadLink } from "./downloads.js";
 
 const PLAIN = new Set("p ul li blockquote code em strong s br hr thead tbody tr".split(" "));
@@ -73,7 +73,7 @@ export function codeBlock(caption, text) {
 }
 
 function link(href, words) {
-  if (isOurs(href)) return [downloadLink(href)];
+  if (isDownload(href)) return [downloadLink(href)];
   const url = URL.canParse(href) && new URL(href);
   if (!url || !SCHEMES.has(url.protocol)) return [h("span")];
   const place = url.host || url.pathname;
