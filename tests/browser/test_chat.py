@@ -1,4 +1,5 @@
 import asyncio
+import json
 import re
 from datetime import timedelta
 
@@ -292,3 +293,51 @@ async def test_the_lack_of_a_model_is_explained(web, pages, stand_in, device):
     await chat.button("Try again").click()
     await expect(page.get_by_text("Hello! How can I help?")).to_be_visible()
     await look(page, "chat-occupant")
+
+
+async def test_a_compaction_that_failed_can_be_retried(web, pages, script):
+    await web.start()
+    chat = ChatPage(page := await pages.manager())
+    await chat.ask("Remember the boiler")
+    script.extend([Fault("too_long"), Fault("auth")])
+    await chat.send("And the pump")
+    await expect(chat.button("Retry compaction")).to_be_visible()
+    await expect(chat.announced).to_contain_text("too long")
+    await look(page, "chat-no-room")
+
+    gate = asyncio.Event()
+    script.extend([Answer("The boiler matters.", gate=gate), Answer("Both noted.")])
+    await chat.button("Retry compaction").click()
+    await expect(chat.transcript).to_contain_text("Summarising earlier messages")
+    gate.set()
+    await expect(chat.answers.last).to_have_text("Both noted.")
+    await page.locator(".note summary").click()
+    await expect(page.get_by_text("The boiler matters.")).to_be_visible()
+    await look(page, "chat-compacted")
+
+
+async def test_a_long_conversation_lays_out_only_what_is_in_sight(web, pages, script):
+    await web.start()
+    script.append(Answer(REPORT))
+    chat = ChatPage(page := await pages.manager())
+    await chat.ask("Check the house")
+
+    def lengthen(message):
+        item = json.loads(message)
+        if "entries" in item.get("data", ()):
+            item["data"]["entries"] *= 250
+        return json.dumps(item)
+
+    def relay(socket):
+        socket.connect_to_server().on_message(lambda message: socket.send(lengthen(message)))
+
+    await page.route_web_socket("**/live", relay)
+    await page.reload()
+    await expect(page.locator(".entries > *")).to_have_count(500)
+    await chat.at_end()
+    laid_out = "nodes => nodes.filter(node => node.checkVisibility({ contentVisibilityAuto: true })).length"
+    assert await chat.answers.evaluate_all(laid_out) < 30
+    await chat.transcript.press("Home")
+    await expect(page.locator(".user").first).to_be_in_viewport()
+    await chat.button("Jump to the end").click()
+    await expect(chat.button("Copy the answer").last).to_be_in_viewport()

@@ -6,6 +6,7 @@ from collections import deque
 import aiohttp.web
 from playwright.async_api import expect
 
+from driver.assistant.prompts import TITLE
 from sim.provider.script import Answer
 
 PAUSE = "[…]"
@@ -35,8 +36,7 @@ class Script(deque):
 
     @property
     def _is_for_title(self):
-        seen = self._stand_in.requests[-1]
-        return not seen.tools and "title" in str(seen.body).lower()
+        return self._stand_in.requests[-1].system.startswith(TITLE)
 
     def __bool__(self):
         return self._is_for_title or len(self) > 0

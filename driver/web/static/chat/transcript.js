@@ -6,6 +6,7 @@ import { isRunning } from "./conversation.js";
 import { entryView } from "./entries.js";
 import { spoken } from "./markdown.js";
 import { scrolling } from "./scrolling.js";
+import { sentence } from "./words.js";
 
 const ANSWERING = "The assistant is answering.";
 const COMPACTING = "Summarising earlier messages to make room…";
@@ -65,7 +66,7 @@ export class Transcript {
       return fill(this.#tail, h("p", { class: "pulse" }, words));
     }
     const order = (label, verb, icon) => button(label, { icon, onclick: action(() => this.#order(verb)) });
-    const failure = status === "error" && error && !isTold && notice("bad", error);
+    const failure = status === "error" && error && !isTold && notice("bad", sentence(error));
     if (failure) failure.role = "note";
     const choices = [
       status === "stopped" && !isTold && h("span", { class: "hint" }, "Stopped."),
@@ -82,7 +83,7 @@ export class Transcript {
     if (isRunning(this.#state)) return isSame || announce(status === "compacting" ? COMPACTING : ANSWERING);
     // A quick run can begin and end between two items.
     if (this.isEmpty || (isSame && before.length === this.#entries.length)) return;
-    if (status !== "idle") return announce(status === "stopped" ? "Stopped." : `The answer failed. ${error}`);
+    if (status !== "idle") return announce(status === "stopped" ? "Stopped." : `The answer failed. ${sentence(error)}`);
     const turn = this.#entries.slice(this.#entries.findLastIndex(({ kind }) => kind === "user") + 1);
     const words = ({ blocks, files, text }) =>
       blocks?.map(spoken) ?? files?.map(({ name }) => `To download: ${name}`) ?? text ?? [];

@@ -1,6 +1,6 @@
 // What the chat says to each role, and plain words for the tools.
 
-import { role } from "../lib/api.js";
+import { ApiError, role } from "../lib/api.js";
 
 export const WORDS = {
   manager: {
@@ -28,6 +28,9 @@ export const WORDS = {
     noFiles: "Files cannot be attached here.",
   },
 }[role];
+
+/** The driver gives its reasons without a capital or a full stop. */
+export const sentence = (reason) => new ApiError(reason).message;
 
 // The first that matches a tool's name gives what is said while it runs, and afterwards.
 const ACTIVITIES = [
