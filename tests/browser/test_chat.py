@@ -63,6 +63,7 @@ async def test_an_answer_with_its_work_and_files(web, pages, script, device, vir
     await expect(chat.announced).to_contain_text("Three lights are still on")
     await expect(page).to_have_url(re.compile(r"#/assistant/.+"))
     await chat.at_end()
+    await expect(page.get_by_text("is not available")).to_be_hidden()
     await look(page, "chat-answer")
 
     link = page.get_by_role("link", name="the manual (docs.example)")
@@ -107,9 +108,11 @@ async def test_streaming_respects_the_reader_and_outlasts_a_reload(web, pages, s
     await web.start()
     chat = ChatPage(page := await pages.manager(device=device))
     filler = "\n\n".join(f"Paragraph {number}." for number in range(40))
-    script.append(Answer(f"{filler}\n\nSelect these words {PAUSE} one {PAUSE}\n\n{filler} two {PAUSE} three {PAUSE} end"))
+    script.append(
+        Answer(f"{filler}\n\nSelect these words {PAUSE} one {PAUSE}\n\n{filler} two {PAUSE} three {PAUSE} end")
+    )
     await chat.send("Go on at length")
-    await expect(chat.answers).to_contain_text("Select these words […]")
+    await expect(chat.answers).to_contain_text("Select these words …")
     await chat.at_end()
     await look(page, "chat-streaming")
 
@@ -214,6 +217,12 @@ async def test_sessions_keep_their_drafts_and_models(web, pages, script, device,
     await expect(chat.answers).to_have_count(2)
     await expect(chat.answers.last).to_contain_text("More on the pump")
 
+    web.configure()
+    await web.site.restart()
+    await expect(page.get_by_text("is not available now, so the model below will answer")).to_be_visible()
+    await chat.ask("With another model")
+    await expect(page.get_by_text("is not available")).to_be_hidden()
+
 
 async def test_the_keyboard_is_enough(web, pages, script):
     await web.start()
@@ -276,7 +285,7 @@ async def test_the_keyboard_is_enough(web, pages, script):
     await expect(chat.sessions).to_be_hidden()
 
 
-async def test_the_lack_of_a_model_is_explained(web, pages, stand_in, device):
+async def test_the_lack_of_a_model_is_explained(web, pages, stand_in, device, virtual_time):
     await web.site.start(f"http.listen = 127.0.0.1:{web.port}\nmanager.password = {MANAGER_PASSWORD}")
     chat = ChatPage(page := await pages.manager(device=device))
     await expect(page.get_by_role("link", name="Open Settings")).to_have_attribute("href", "/#/settings")
@@ -290,6 +299,7 @@ async def test_the_lack_of_a_model_is_explained(web, pages, stand_in, device):
     await expect(page.get_by_text("not available right now")).to_be_visible()
     await look(page, "chat-provider-down")
     await stand_in.start()
+    await virtual_time.advance(3)
     await chat.button("Try again").click()
     await expect(page.get_by_text("Hello! How can I help?")).to_be_visible()
     await look(page, "chat-occupant")
@@ -308,12 +318,16 @@ async def test_a_compaction_that_failed_can_be_retried(web, pages, script):
     gate = asyncio.Event()
     script.extend([Answer("The boiler matters.", gate=gate), Answer("Both noted.")])
     await chat.button("Retry compaction").click()
-    await expect(chat.transcript).to_contain_text("Summarising earlier messages")
+    await expect(chat.transcript).to_contain_text("Summarizing earlier messages")
     gate.set()
     await expect(chat.answers.last).to_have_text("Both noted.")
     await page.locator(".note summary").click()
     await expect(page.get_by_text("The boiler matters.")).to_be_visible()
     await look(page, "chat-compacted")
+    await expect(chat.button("Retry compaction")).to_be_hidden()
+    await page.get_by_role("button", name="Statistics").click()
+    await chat.button("Summarize now").click()
+    await expect(page.locator(".note summary")).to_have_count(2)
 
 
 async def test_a_long_conversation_lays_out_only_what_is_in_sight(web, pages, script):

@@ -102,7 +102,7 @@ async def test_what_others_wrote_stays_text(web, pages, script):
     await chat.attach(f"{MARKUP}.txt", content=HOSTILE.encode())
     await expect(chat.tags).to_contain_text("onerror=alert(1)")
     requested = []
-    page.on("request", lambda request: "/api/client/assistant/" in request.url or requested.append(request.url))
+    page.on("request", lambda request: requested.append(request.url))
     made = Call("hsyco_artifact_create", {"name": f"{MARKUP}.html", "content": HOSTILE})
     script.titles.append(MARKUP)
     script.extend([Answer(calls=[made, Call("hsyco_attachment_list"), Call(MARKUP)]), Answer(HOSTILE)])
@@ -118,7 +118,7 @@ async def test_what_others_wrote_stays_text(web, pages, script):
     links = chat.answers.locator("a")
     await expect(links).to_have_text(["far (pictures.example)", "https://bank.example (other.example)"])
     await expect(page.locator(".chat :is(img, script)")).to_have_count(0)
-    assert not requested
+    assert all(re.search("/api/client/assistant/|/static/logo.svg", url) for url in requested)
 
     # The page does not rely on the driver's own filter.
     drawn = await page.evaluate("""async () => {

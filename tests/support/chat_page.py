@@ -9,8 +9,8 @@ from playwright.async_api import expect
 from driver.assistant.prompts import TITLE
 from sim.provider.script import Answer
 
-PAUSE = "[…]"
-_PAUSES = ("[…]".encode(), rb"[\u2026]")
+PAUSE = "…"
+_PAUSES = (PAUSE.encode(), rb"\u2026")
 
 
 class Script(deque):
@@ -101,5 +101,5 @@ class ChatPage:
     async def at_end(self):
         is_there = "node => node.scrollHeight - node.scrollTop - node.clientHeight < 2"
         async with asyncio.timeout(20):
-            while not await self.transcript.evaluate(is_there):  # noqa: ASYNC110
+            while not await self.transcript.evaluate(is_there):
                 await asyncio.sleep(0.02)

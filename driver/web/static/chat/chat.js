@@ -21,7 +21,7 @@ export class Chat {
   #title = h("h1");
   #body = h("div", { class: "body" });
   #trouble = h("div", { class: "trouble" });
-  #statistics = new Statistics();
+  #statistics = new Statistics(() => this.#order("compact"));
   #signal; #onMove; #models; #composer; #sessions; #drawer;
   // Of the conversation on show.
   #draft; #transcript; #watching;
@@ -125,9 +125,11 @@ export class Chat {
 
   #showModels() {
     const { list, isLoaded } = this.#models;
+    const focused = document.activeElement;
     fill(this.#trouble, isLoaded && !(this.#draft.isNew && !list.length) && modelTrouble(this.#models));
     if (this.#draft.isNew) this.#showWelcome();
     this.#composer.render();
+    if (!focused.isConnected) this.#composer.focus();
   }
 
   #showWelcome() {

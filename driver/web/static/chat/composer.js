@@ -77,7 +77,7 @@ export class Composer {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       const isOver = event.type === "dragover" || (event.type === "dragleave" && area.contains(event.relatedTarget));
-      area.classList.toggle("dropping", isOver && Boolean(this.#models.limits.takes_files));
+      area.classList.toggle("dropping", isOver && this.#models.takesFiles);
       if (event.type === "drop") this.#attach(event.dataTransfer.files);
     };
     for (const type of ["dragover", "dragleave", "drop"]) area.addEventListener(type, hover);
@@ -89,7 +89,7 @@ export class Composer {
     if (this.#grower.dataset.text !== draft.text) this.#grower.dataset.text = draft.text;
     this.#tags.show(draft);
     this.#models.show(draft.choice);
-    this.#clip.hidden = !this.#models.limits.takes_files;
+    this.#clip.hidden = !this.#models.takesFiles;
     const mode = draft.sending === "waiting" ? "waiting" : isRunning(draft.state) ? "stop" : "send";
     if (mode !== this.#mode) {
       this.#mode = mode;
@@ -168,8 +168,8 @@ export class Composer {
   }
 
   #attach(files) {
-    const { takes_files, file_bytes, most_files } = this.#models.limits;
-    if (!takes_files) return this.#tell(WORDS.noFiles);
+    const { file_bytes, most_files } = this.#models.limits;
+    if (!this.#models.takesFiles) return this.#tell(WORDS.noFiles);
     const draft = this.#draft;
     const refusals = [];
     for (const file of files) {

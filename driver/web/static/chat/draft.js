@@ -60,9 +60,8 @@ export class Draft extends EventTarget {
 
   follow(state) {
     const { model, reasoning, uploads } = state;
-    if (model && (model !== this.state?.model || reasoning !== this.state?.reasoning) && !this.isNew) {
-      this.choice = { model, reasoning };
-    }
+    const hasMoved = model !== this.state?.model || reasoning !== this.state?.reasoning;
+    if (model && hasMoved) this.choice = { model, reasoning };
     Object.assign(this, { state, uploads });
     this.#changed();
   }

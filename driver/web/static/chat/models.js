@@ -3,13 +3,12 @@
 import { api, events } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 
-const LEVELS = { none: "No reasoning", off: "No reasoning", on: "Reasoning on", xhigh: "Extra high reasoning" };
-const levelName = (level) => LEVELS[level] ?? `${level[0].toUpperCase()}${level.slice(1)} reasoning`;
+const levelName = (level) => (level === "xhigh" ? "Extra high" : level[0].toUpperCase() + level.slice(1));
 
 export class Models {
   list = [];
   problems = [];
-  /** file_bytes, most_files and takes_files. */
+  /** Such as file_bytes and most_files. */
   limits = {};
   isLoaded = false;
   #model = h("select", { "aria-label": "Model", title: "Model" });
@@ -25,7 +24,10 @@ export class Models {
     this.first = this.load();
   }
 
+  /** Returns whether anything has changed. */
   async load() {
+    const summary = () => JSON.stringify([this.list, this.problems, this.limits]);
+    const before = this.isLoaded && summary();
     try {
       const { models, problems, ...limits } = await api.get("/assistant/models", null, this.#signal);
       Object.assign(this, { list: models, problems, limits });
@@ -33,6 +35,7 @@ export class Models {
       if (this.#signal.aborted) return;
       this.problems = [error.message];
     }
+    if (summary() === before) return false;
     const profiles = [...new Set(this.list.map(({ profile }) => profile))];
     const options = (profile) =>
       this.list.filter((model) => model.profile === profile).map(({ id, name }) => h("option", { value: id }, name));
@@ -42,6 +45,11 @@ export class Models {
     this.isLoaded = true;
     this.#shown = null;
     this.#onLoad();
+    return true;
+  }
+
+  get takesFiles() {
+    return Boolean(this.list.find(({ id }) => id === this.#model.value)?.takes_files);
   }
 
   /** What the selectors say. */
@@ -55,7 +63,8 @@ export class Models {
     this.#shown = choice;
     const model = this.list.find(({ id }) => id === choice.model) ?? this.list[0];
     const levels = model.reasoning.map((level) => h("option", { value: level }, levelName(level)));
-    fill(this.#reasoning, !model.default_reasoning && h("option", { value: "" }, "Default reasoning"), levels);
+    const unset = !model.default_reasoning && h("option", { value: "" }, "Default");
+    fill(this.#reasoning, h("optgroup", { label: "Reasoning" }, unset, levels));
     this.#model.value = model.id;
     const level = model.reasoning.includes(choice.reasoning) ? choice.reasoning : model.default_reasoning;
     this.#reasoning.value = level ?? "";

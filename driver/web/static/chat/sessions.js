@@ -31,6 +31,7 @@ export class Sessions {
     this.#onDelete = onDelete;
     this.#new = button("New conversation", { icon: "plus", onclick: onNew });
     this.#search.addEventListener("input", () => this.#render());
+    this.#days.addEventListener("focusin", ({ target }) => this.#enter(target.closest("li")));
     this.node = h(
       "nav",
       { class: "sessions", "aria-label": "Conversations" },
@@ -102,7 +103,6 @@ export class Sessions {
     const row = rows[{ ArrowDown: here + 1, ArrowUp: here - 1, Home: 0, End: rows.length - 1 }[event.key]];
     if (!row) return;
     event.preventDefault();
-    this.#enter(row);
     row.firstChild.focus();
   }
 

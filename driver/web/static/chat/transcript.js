@@ -9,7 +9,7 @@ import { scrolling } from "./scrolling.js";
 import { sentence } from "./words.js";
 
 const ANSWERING = "The assistant is answering.";
-const COMPACTING = "Summarising earlier messages to make room…";
+const COMPACTING = "Summarizing earlier messages to make room…";
 
 export class Transcript {
   #entries = [];
@@ -54,11 +54,11 @@ export class Transcript {
   }
 
   #showTail() {
-    const { status, error, can_retry, can_compact } = this.#state;
+    const { status, error, can_retry } = this.#state;
+    const mustCompact = this.#state.can_compact && this.#state.needs_room;
     const last = this.#entries.at(-1);
     const isBusy = (last?.kind === "answer" && !last.final) || last?.steps?.some((step) => step.status === "running");
-    const isTold = last?.kind === "note";
-    const shown = JSON.stringify([status, error, can_retry, can_compact, isBusy, isTold]);
+    const shown = JSON.stringify([status, error, can_retry, mustCompact, isBusy]);
     if (shown === this.#tailShown) return;
     this.#tailShown = shown;
     if (isRunning(this.#state)) {
@@ -66,12 +66,12 @@ export class Transcript {
       return fill(this.#tail, h("p", { class: "pulse" }, words));
     }
     const order = (label, verb, icon) => button(label, { icon, onclick: action(() => this.#order(verb)) });
-    const failure = status === "error" && error && !isTold && notice("bad", sentence(error));
+    const failure = status === "error" && error && notice("bad", sentence(error));
     if (failure) failure.role = "note";
     const choices = [
-      status === "stopped" && !isTold && h("span", { class: "hint" }, "Stopped."),
+      status === "stopped" && h("span", { class: "hint" }, "Stopped."),
       can_retry && order("Retry", "retry", "retry"),
-      can_compact && order("Retry compaction", "compact", "compress"),
+      mustCompact && order("Retry compaction", "compact", "compress"),
     ];
     fill(this.#tail, failure, choices.some(Boolean) && h("div", { class: "row" }, choices));
   }

@@ -3,12 +3,16 @@
 import { role } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { action, button, emptyState, notice } from "../lib/ui.js";
+import { action, button, emptyState, notice, toast } from "../lib/ui.js";
 import { WORDS, sentence } from "./words.js";
 
 const isManager = role === "manager";
 const settings = (kind) => isManager && h("a", { class: `button ${kind}`, href: "/#/settings" }, "Open Settings");
-const again = (models) => button("Try again", { icon: "retry", onclick: action(() => models.load()) });
+
+function again(models) {
+  const onclick = action(async () => (await models.load()) || toast("Nothing has changed yet.", "warning"));
+  return button("Try again", { icon: "retry", onclick });
+}
 
 const reasons = ({ problems }) => problems.map(sentence);
 const ABSENT = isManager ? "No model is available" : "The assistant is not available right now";

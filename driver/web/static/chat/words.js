@@ -13,7 +13,7 @@ export const WORDS = {
       ["list", "Check the EVENTS rules for mistakes"],
       ["download", "Make a CSV file of all the devices and their states"],
     ],
-    noFiles: "Files cannot be attached, as no profile gives the Manager the Session Files tools.",
+    noFiles: "To attach files, choose a model that can use tools, in a profile with the Session Files bundle.",
   },
   client: {
     greeting: "Hello! How can I help?",
@@ -25,7 +25,7 @@ export const WORDS = {
       ["lock", "Are the doors and windows closed?"],
       ["chat", "What can you help me with?"],
     ],
-    noFiles: "Files cannot be attached here.",
+    noFiles: "This model cannot read files.",
   },
 }[role];
 

@@ -13,6 +13,8 @@ import { activity } from "./words.js";
 
 const MOST_NAMED = 2;
 const ICONS = { done: "check", failed: "alert", stopped: "stop" };
+// Making a download changes nothing in the building.
+const isChange = ({ tool, writes }) => writes && !tool.startsWith("hsyco_artifact_");
 const chevron = () => h("span", { class: "chevron" }, icon("right"));
 
 export function work(conversation) {
@@ -39,7 +41,7 @@ function headline(steps) {
   const [first = "Tried to use tools", ...rest] = new Set(having("done").map(activity));
   const named = [first, ...rest.slice(0, MOST_NAMED - 1).map((words) => words[0].toLowerCase() + words.slice(1))];
   const words = running ? `${activity(running)}…` : named.join(", ") + (rest.length >= MOST_NAMED ? " and more" : "");
-  const changes = having("done").filter(({ writes }) => writes).length;
+  const changes = having("done").filter(isChange).length;
   const failures = having("failed").length;
   return [
     running ? spinner("Working") : icon("tool"),
@@ -78,9 +80,9 @@ function step(conversation) {
 
   function update(next) {
     if (JSON.stringify(next) === JSON.stringify(shown)) return;
-    const { status, summary, writes, seconds } = (shown = next);
+    const { status, summary, seconds } = (shown = next);
     const mark = h("span", { class: `mark ${status}`, role: "img", "aria-label": status }, icon(ICONS[status]));
-    const change = writes && badge("Change", "warning");
+    const change = isChange(next) && badge("Change", "warning");
     const words = [h("span", null, activity(next)), change, h("bdi", { class: "hint" }, summary)];
     const time = seconds >= 0.1 && h("span", { class: "hint time" }, duration(seconds));
     fill(line, status === "running" ? spinner("running") : mark, h("span", { class: "line" }, words), time, chevron());
