@@ -88,7 +88,7 @@ async def test_an_answer_with_its_work_and_files(web, pages, script, device, vir
     await look(page, "chat-work")
 
     await page.get_by_role("button", name="Statistics").click()
-    await expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"Tool calls4.*of 200,000 tokens"))
+    await expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"Tool calls4.*of 200,000"))
     await look(page, "chat-statistics")
     await page.keyboard.press("Escape")
 
@@ -102,6 +102,13 @@ async def test_an_answer_with_its_work_and_files(web, pages, script, device, vir
     await card.click()
     await expect(card.get_by_text("Expired")).to_be_visible()
     await look(page, "chat-expired")
+
+    script.append(Answer(calls=[Call("hsyco_code_run", {"code": "while (true) {}"})]))
+    await chat.send("Count for ever")
+    await expect(line.last).to_have_text("Running a script…")
+    await chat.button("Stop").click()
+    await expect(line.last).to_contain_text("Stopped")
+    await look(page, "chat-stopped")
 
 
 async def test_streaming_respects_the_reader_and_outlasts_a_reload(web, pages, script, device):
@@ -296,7 +303,7 @@ async def test_the_lack_of_a_model_is_explained(web, pages, stand_in, device, vi
     await stand_in.stop()
     await web.start(profile="p.retries = 0")
     chat = ChatPage(page := await pages.occupant(device=device))
-    await expect(page.get_by_text("not available right now")).to_be_visible()
+    await expect(page.get_by_text("I cannot answer now")).to_be_visible()
     await look(page, "chat-provider-down")
     await stand_in.start()
     await virtual_time.advance(3)
@@ -328,6 +335,7 @@ async def test_a_compaction_that_failed_can_be_retried(web, pages, script):
     await page.get_by_role("button", name="Statistics").click()
     await chat.button("Summarize now").click()
     await expect(page.locator(".note summary")).to_have_count(2)
+    await expect(chat.announced).to_have_text("Earlier messages were summarized to make room.")
 
 
 async def test_a_long_conversation_lays_out_only_what_is_in_sight(web, pages, script):

@@ -59,6 +59,13 @@ async def test_uploads(web, pages, script, device):
     await expect(page.get_by_role("alert")).to_contain_text("huge.bin is too large")
     assert not posted
 
+    await page.route("**/uploads?*", lambda route: route.abort(), times=1)
+    await chat.attach("lost.txt")
+    await expect(chat.tags.last).to_contain_text("cannot be reached")
+    await look(page, "chat-upload-failed")
+    await chat.button("Remove lost.txt").click()
+    await chat.button("Dismiss").click()
+
     devtools = await page.context.new_cdp_session(page)
     await devtools.send("Network.enable")
     await throttle(devtools, 100_000)

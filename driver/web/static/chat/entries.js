@@ -6,7 +6,6 @@ import { icon } from "../lib/icons.js";
 import { action, badge, copy, iconButton, notice } from "../lib/ui.js";
 import { fileCard } from "./downloads.js";
 import { draw } from "./markdown.js";
-import { sentence } from "./words.js";
 import { work } from "./work.js";
 
 const speaker = (name) => h("h2", { class: "unseen" }, name);
@@ -30,8 +29,7 @@ const user = whole("user", ({ time, text, files }) => [
 const files = whole("files", (entry) => h("ul", { "aria-label": "Files to download" }, entry.files.map(fileCard)));
 
 const note = whole("note", ({ tone, text, detail }) => {
-  const words = sentence(text);
-  const node = notice(tone, detail ? h("details", null, h("summary", null, words), h("p", null, detail)) : words);
+  const node = notice(tone, detail ? h("details", null, h("summary", null, text), h("p", null, detail)) : text);
   // It is history, and the transcript announces what is news.
   node.role = "note";
   return node;

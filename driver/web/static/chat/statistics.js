@@ -57,7 +57,7 @@ function figures({ statistics: all, model_name }, used) {
     "Tokens read": number(all.input_tokens),
     "Tokens written": number(all.output_tokens),
     "Time answering": duration(all.seconds),
-    Context: `${number(all.context_tokens)}${used === null ? "" : ` of ${number(all.context_window)}`} tokens`,
+    "Tokens in context": `${number(all.context_tokens)}${used === null ? "" : ` of ${number(all.context_window)}`}`,
   };
   return [
     h("dl", null, Object.entries(rows).map(([name, value]) => [h("dt", null, name), h("dd", null, value)])),

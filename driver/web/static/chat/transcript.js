@@ -16,7 +16,7 @@ export class Transcript {
   #views = [];
   #list = h("div", { class: "entries" });
   #tail = h("div", { class: "tail" });
-  #draft; #order; #state; #tailShown;
+  #draft; #order; #state; #tailShown; #runStart;
 
   /** `order(verb)` asks the driver to "retry" or to "compact". */
   constructor(draft, { signal, order }) {
@@ -79,12 +79,14 @@ export class Transcript {
   /** That an answer began, and how it ended; never the words as they come. */
   #announce(before) {
     const { status, error } = this.#state;
+    if (!isRunning(before.state)) this.#runStart = before.length;
     const isSame = status === before.state?.status;
     if (isRunning(this.#state)) return isSame || announce(status === "compacting" ? COMPACTING : ANSWERING);
     // A quick run can begin and end between two items.
     if (this.isEmpty || (isSame && before.length === this.#entries.length)) return;
     if (status !== "idle") return announce(status === "stopped" ? "Stopped." : `The answer failed. ${sentence(error)}`);
-    const turn = this.#entries.slice(this.#entries.findLastIndex(({ kind }) => kind === "user") + 1);
+    const asked = this.#entries.findLastIndex(({ kind }) => kind === "user");
+    const turn = this.#entries.slice(Math.max(asked + 1, this.#runStart));
     const words = ({ blocks, files, text }) =>
       blocks?.map(spoken) ?? files?.map(({ name }) => `To download: ${name}`) ?? text ?? [];
     announce(turn.flatMap(words).join("\n"));

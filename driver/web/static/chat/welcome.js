@@ -15,7 +15,7 @@ function again(models) {
 }
 
 const reasons = ({ problems }) => problems.map(sentence);
-const ABSENT = isManager ? "No model is available" : "The assistant is not available right now";
+const ABSENT = isManager ? "No model is available" : "Sorry, I cannot answer now";
 
 export function welcome(models, onAsk) {
   if (models.isLoaded && !models.list.length) {
