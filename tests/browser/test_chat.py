@@ -312,9 +312,9 @@ async def test_the_lack_of_a_model_is_explained(web, pages, stand_in, device, vi
     await look(page, "chat-occupant")
 
 
-async def test_a_compaction_that_failed_can_be_retried(web, pages, script):
+async def test_a_compaction_that_failed_can_be_retried(web, pages, script, device):
     await web.start()
-    chat = ChatPage(page := await pages.manager())
+    chat = ChatPage(page := await pages.manager(device=device))
     await chat.ask("Remember the boiler")
     script.extend([Fault("too_long"), Fault("auth")])
     await chat.send("And the pump")
@@ -338,10 +338,10 @@ async def test_a_compaction_that_failed_can_be_retried(web, pages, script):
     await expect(chat.announced).to_have_text("Earlier messages were summarized to make room.")
 
 
-async def test_a_long_conversation_lays_out_only_what_is_in_sight(web, pages, script):
+async def test_a_long_conversation_lays_out_only_what_is_in_sight(web, pages, script, device):
     await web.start()
     script.append(Answer(REPORT))
-    chat = ChatPage(page := await pages.manager())
+    chat = ChatPage(page := await pages.manager(device=device))
     await chat.ask("Check the house")
 
     def lengthen(message):

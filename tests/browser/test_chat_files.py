@@ -58,13 +58,14 @@ async def test_uploads(web, pages, script, device):
     await chat.box.evaluate(HAND_OVER, ["drop", "huge.bin", most + 1])
     await expect(page.get_by_role("alert")).to_contain_text("huge.bin is too large")
     assert not posted
+    await chat.button("Dismiss").click()
+    await expect(page.get_by_role("alert")).to_be_hidden()
 
     await page.route("**/uploads?*", lambda route: route.abort(), times=1)
     await chat.attach("lost.txt")
     await expect(chat.tags.last).to_contain_text("cannot be reached")
     await look(page, "chat-upload-failed")
     await chat.button("Remove lost.txt").click()
-    await chat.button("Dismiss").click()
 
     devtools = await page.context.new_cdp_session(page)
     await devtools.send("Network.enable")
@@ -102,9 +103,9 @@ async def test_uploads(web, pages, script, device):
     await expect(names).to_have_text(["later.txt"])
 
 
-async def test_what_others_wrote_stays_text(web, pages, script):
+async def test_what_others_wrote_stays_text(web, pages, script, device):
     await web.start()
-    chat = ChatPage(page := await pages.occupant())
+    chat = ChatPage(page := await pages.occupant(device=device))
     page.on("dialog", lambda dialog: pages.faults.append(dialog.message))
     await chat.attach(f"{MARKUP}.txt", content=HOSTILE.encode())
     await expect(chat.tags).to_contain_text("onerror=alert(1)")
