@@ -35,6 +35,7 @@ class Request:
     tools: ToolSet = NO_TOOLS
     parallel_tools: bool = True
     may_call_tools: bool = True  # some servers let the model call them all the same
+    schema: Json | None = None  # of the answer
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,7 @@ class Failure(Enum):
     TOO_LONG = auto()
     REJECTED = auto()
     GARBLED = auto()
+    BUDGET = auto()  # ours, not the provider's: nothing was sent, and the detail says which cap it was
 
 
 class ProviderError(Exception):

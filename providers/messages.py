@@ -22,6 +22,7 @@ class Media:
     name: str
     mime: str
     base64: str  # every provider and the session file want it so; it is encoded once
+    camera: str = ""  # the camera or region that it shows, in lower case
 
     @property
     def data_url(self) -> str:

@@ -1,9 +1,11 @@
 """The pictures that a cam: token means, each with the words that tell a model where it comes from."""
 
+import base64
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
+from providers.messages import Media
 from resolvers.errors import Unavailable
 from resolvers.frames import Frame, FrameSource
 from resolvers.tokens import CameraToken, parse_period, parse_time
@@ -15,8 +17,15 @@ FAR_SECONDS = 60
 class Captioned:
     label: str
     jpeg: bytes
+    camera: str
+    time: datetime
+    live: bool
     distance: str = ""  # set if it is far from the time asked for
     remark: str = ""
+
+    @property
+    def media(self) -> Media:
+        return Media("image", self.label, "image/jpeg", base64.b64encode(self.jpeg).decode(), self.camera)
 
     @property
     def caption(self) -> str:
@@ -52,7 +61,7 @@ class CameraResolver:
             distance = (
                 f"this frame is {_duration(abs(offset))} {'after' if offset > 0 else 'before'} the time asked for"
             )
-        return Captioned(label, frame.jpeg, distance, frame.remark)
+        return Captioned(label, frame.jpeg, camera.name.lower(), taken, frame.live, distance, frame.remark)
 
 
 def _duration(seconds: float) -> str:

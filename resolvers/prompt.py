@@ -3,22 +3,25 @@
 import asyncio
 import logging
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
 
 from providers.messages import Media, Text
 from providers.models import Capability
-from resolvers.captions import CameraResolver
+from resolvers.captions import CameraResolver, Captioned
 from resolvers.errors import Unavailable
-from resolvers.files import Files, Unsuitable, media
+from resolvers.files import Files, Unsuitable
 from resolvers.tokens import CameraToken, FileToken, Token, parse_staged, split_prompt
 
 log = logging.getLogger(__name__)
 
 # Above this, scanning a prompt would hold up the event loop.
 _LONG_PROMPT = 20_000
+
+# A prompt's camera pictures, taken ahead of its turn. Text is the reason that there are none, with secrets masked.
+Shots = Mapping[CameraToken, list[Captioned] | str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +45,11 @@ class PromptResolver:
         self._max_attachments = max_attachments
         self._mask = mask
 
+    async def shoot(self, text: str, staged: Sequence[str], now: datetime) -> Shots:
+        allowed, _ = self._within_limit(await _pieces(text, staged))
+        tokens = list(dict.fromkeys(token for token in allowed if isinstance(token, CameraToken)))
+        return dict(zip(tokens, await asyncio.gather(*(self._shoot(token, now) for token in tokens)), strict=True))
+
     async def resolve(
         self,
         text: str,
@@ -49,15 +57,18 @@ class PromptResolver:
         now: datetime,
         capabilities: frozenset[Capability],
         anonymous: bool = False,
+        shots: Shots | None = None,
     ) -> Prompt:
         """Never fails: a token that gives nothing leaves a note and a warning."""
-        pieces = await asyncio.to_thread(split_prompt, text) if len(text) > _LONG_PROMPT else split_prompt(text)
-        pieces += map(parse_staged, staged)
-        tokens = [piece for piece in pieces if not isinstance(piece, str)]
-        counts = accumulate(token.frames if isinstance(token, CameraToken) else 1 for token in tokens)
-        fitting = bisect_right(list(counts), self._max_attachments)
-        allowed, excess = tokens[:fitting], tokens[fitting:]
-        results = list(await asyncio.gather(*(self._resolve(token, now, capabilities, anonymous) for token in allowed)))
+
+        async def resolved(token: Token) -> _Resolved:
+            if isinstance(token, FileToken):
+                return await self._file(token, capabilities, anonymous)
+            return self._camera(token, (shots or {}).get(token) or await self._shoot(token, now))
+
+        pieces = await _pieces(text, staged)
+        allowed, excess = self._within_limit(pieces)
+        results = list(await asyncio.gather(*map(resolved, allowed)))
         warnings = [result.warning for result in results if result.warning]
 
         over_limit = f"a message takes {self._max_attachments} attachments (limits.attachments)"
@@ -71,34 +82,52 @@ class PromptResolver:
             parts.append(Text(joined))
         return Prompt(parts, warnings)
 
-    async def _resolve(
-        self, token: Token, now: datetime, capabilities: frozenset[Capability], anonymous: bool
-    ) -> _Resolved:
-        subject = f"{'camera' if isinstance(token, CameraToken) else 'file'} {token.name}"
+    def _within_limit(self, pieces: list[str | Token]) -> tuple[list[Token], list[Token]]:
+        """The tokens that fit, and the rest."""
+        tokens = [piece for piece in pieces if not isinstance(piece, str)]
+        counts = accumulate(token.frames if isinstance(token, CameraToken) else 1 for token in tokens)
+        fitting = bisect_right(list(counts), self._max_attachments)
+        return tokens[:fitting], tokens[fitting:]
+
+    async def _file(self, token: FileToken, capabilities: frozenset[Capability], anonymous: bool) -> _Resolved:
+        subject = f"file {token.name}"
         try:
-            if isinstance(token, CameraToken):
-                return await self._camera(token, now)
             if not token.any_path and ("/" in token.name or "\\" in token.name):
                 raise Unavailable("a file: token takes no path; use the attach datapoint")
             attachment = await self._files.attach(token.name, capabilities, anonymous=anonymous)
-            return _Resolved("", [attachment.part], attachment.warning and f"{subject}: {attachment.warning}")
         except Unsuitable as error:
             return _Resolved(f"[file not attached: {token.name} - {error}]", warning=f"{subject}: {error}")
-        except Unavailable as error:
-            reason = self._mask(str(error))
-        except Exception as error:  # decoders meet files that their authors never saw
-            log.exception("%s could not be read", subject)
-            reason = f"unexpected {type(error).__name__}"
-        return _Resolved(_failure_note(token, reason), warning=f"{subject}: {reason}")
+        except Exception as error:
+            reason = self._reason(subject, error)
+            return _Resolved(_failure_note(token, reason), warning=f"{subject}: {reason}")
+        return _Resolved("", [attachment.part], attachment.warning and f"{subject}: {attachment.warning}")
 
-    async def _camera(self, token: CameraToken, now: datetime) -> _Resolved:
-        pictures = await self._cameras.pictures(token, now)
-        warning = self._mask(pictures[0].warning)
+    async def _shoot(self, token: CameraToken, now: datetime) -> list[Captioned] | str:
+        try:
+            return await self._cameras.pictures(token, now)
+        except Exception as error:
+            return self._reason(f"camera {token.name}", error)
+
+    def _camera(self, token: CameraToken, shot: list[Captioned] | str) -> _Resolved:
+        if isinstance(shot, str):
+            return _Resolved(_failure_note(token, shot), warning=f"camera {token.name}: {shot}")
+        warning = self._mask(shot[0].warning)
         return _Resolved(
-            " ".join(picture.caption for picture in pictures),
-            [media("image", picture.label, "image/jpeg", picture.jpeg) for picture in pictures],
+            " ".join(picture.caption for picture in shot),
+            [picture.media for picture in shot],
             warning and f"camera {token.name}: {warning}",
         )
+
+    def _reason(self, subject: str, error: Exception) -> str:
+        if isinstance(error, Unavailable):
+            return self._mask(str(error))
+        log.error("%s could not be read", subject, exc_info=error)  # decoders meet files that their authors never saw
+        return f"unexpected {type(error).__name__}"
+
+
+async def _pieces(text: str, staged: Sequence[str]) -> list[str | Token]:
+    pieces = await asyncio.to_thread(split_prompt, text) if len(text) > _LONG_PROMPT else split_prompt(text)
+    return [*pieces, *map(parse_staged, staged)]
 
 
 def _failure_note(token: Token, reason: str) -> str:

@@ -1,20 +1,49 @@
-"""What the surfaces share."""
+"""Builds what the surfaces share."""
 
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from datapoints import origins
+from datapoints.hosts import LINK_STATUS
 from datapoints.table import Table
 from driver.clock import Clock
 from driver.config.load import Config
+from driver.engine.audit import Audit
+from driver.engine.budget import Ledger
 from driver.engine.engine import Engine
 from driver.engine.providers import Providers
 from driver.mcp.approvals import Approvals
+from driver.mcp.tools import ApprovalTools
+from driver.rules import reference
 from driver.site.cache import FileCache
 from driver.site.dataloggers import Dataloggers
 from driver.site.directory import Directory
+from driver.site.pictures import Pictures
+from driver.site.status import ReadOnly
 from driver.site.timeline import Timeline
+from driver.site.ui import UiAttributes
+from driver.site.variables import Variables, kept_variables
 from driver.site.visitors import Visitors
+from driver.tasks import Tasks
 from driver.tools.catalog import Catalog
+from driver.tools.history import history_tools
+from driver.tools.installation import installation_tools
+from driver.tools.installation.events import RuleProblem
+from driver.tools.knowledge import knowledge_tools
+from driver.tools.live.finder import Finder
+from driver.tools.live.groups import live_tools
+from driver.tools.presenter import Presenter
+from driver.tools.session import session_tools
+from driver.tools.tool import tools_of
 from resolvers.captions import CameraResolver
+from resolvers.files import Files
+from resolvers.guard import FileGuard
+from resolvers.prompt import PromptResolver
+
+if TYPE_CHECKING:
+    from driver.site.cameras import SiteCamera
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,3 +61,86 @@ class Parts:
     cache: FileCache
     approvals: Approvals
     visitors: Visitors
+    variables: Variables
+    pictures: Pictures
+    audit: Audit
+
+
+async def open_parts(
+    config: Config, clock: Clock, rule_problems: Callable[[], Sequence[RuleProblem]], stack: AsyncExitStack
+) -> Parts:
+    table = Table(clock, config.limits.datapoints)
+    table.own(origins.DRIVER, ReadOnly())
+    if config.hsyco.has_link:
+        table.hosts.expects_link = True
+        table.commit({LINK_STATUS: "offline"}, origins.DRIVER)
+    variables = await stack.enter_async_context(kept_variables(table, config.home))
+    UiAttributes(table)
+    directory = Directory(config)
+    show, finder = Presenter(config, clock), Finder(config, table, directory)
+    # Before anything reports, so that the timeline misses nothing.
+    timeline, dataloggers = Timeline(config, table, clock), Dataloggers(config, table, clock)
+    history = await stack.enter_async_context(history_tools(config, table, timeline, dataloggers, show, finder))
+
+    site_cameras = await _cameras(config, clock, table, stack) if config.cameras else []
+    cameras = CameraResolver((view for camera in site_cameras for view in camera.views()), config.zone)
+    pictures = stack.enter_context(closing(Pictures(config, table, clock)))
+    guard = _guard(config)
+    files = stack.enter_context(closing(Files(guard, config.limits.for_attachments, config.secrets.mask_content)))
+    resolver = PromptResolver(cameras, files, config.limits.attachments, config.secrets.mask)
+
+    audit, ledger = Audit(config, table, clock), Ledger(config, table, clock)
+    await stack.enter_async_context(audit.keeping())
+    await stack.enter_async_context(ledger.keeping())
+    providers = Providers(config.profiles, ledger)
+    stack.push_async_callback(providers.close)
+    engine = Engine(resolver, config, providers, audit, table)
+
+    visitors, cache, approvals = Visitors(clock), FileCache(config, clock), Approvals(config, table, clock)
+    await stack.enter_async_context(approvals.running())
+    tools = tools_of(
+        *live_tools(config, table, variables, finder, site_cameras, cameras, visitors, show),
+        *history,
+        *installation_tools(config, show, guard, files, cache, rule_problems),
+        *knowledge_tools(config, show, guard, reference),
+        *session_tools(config, show, cache, files),
+        ApprovalTools(approvals, show),
+    )
+    return Parts(
+        config=config,
+        clock=clock,
+        table=table,
+        engine=engine,
+        providers=providers,
+        catalog=Catalog(tools, config),
+        cameras=cameras,
+        directory=directory,
+        timeline=timeline,
+        dataloggers=dataloggers,
+        cache=cache,
+        approvals=approvals,
+        visitors=visitors,
+        variables=variables,
+        pictures=pictures,
+        audit=audit,
+    )
+
+
+async def _cameras(config: Config, clock: Clock, table: Table, stack: AsyncExitStack) -> "list[SiteCamera]":
+    from driver.site.camera_status import ROOT, CameraStatus
+    from driver.site.cameras import open_cameras
+
+    cameras = await stack.enter_async_context(open_cameras(config, clock, recording=True))
+    watches = Tasks()
+    stack.push_async_callback(watches.cancel_all)
+    table.own(ROOT, ReadOnly())
+    for camera in cameras:
+        watches.start(CameraStatus(camera, table, config.secrets).watch(), f"status of camera {camera.whole.name}")
+    return cameras
+
+
+def _guard(config: Config) -> FileGuard:
+    masked = [
+        pattern for camera in config.cameras if camera.masks and (pattern := camera.archive(config.home, config.zone))
+    ]
+    return FileGuard(config.home, config.root, masked, config.site.attach_roots)

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from contextlib import AsyncExitStack, closing
 
-from starlette.routing import BaseRoute
-
 from driver.app.parts import Parts
 from driver.assistant.assistant import Assistant
 from driver.config.values import Address
 from driver.site.visitors import Role
 from driver.web.approvals import approvals_api
+from driver.web.audit import audit_api
 from driver.web.chat import chat_api
 from driver.web.downloads import downloads_api
 from driver.web.entrance import Entrance
 from driver.web.listener import listening
 from driver.web.pages import application
+from driver.web.pictures import picture_routes
 from driver.web.settings import settings_api
 from driver.web.sign_ins import SignIns
 from driver.web.status import status_api
@@ -24,7 +24,11 @@ from state.sign_ins import SignInFile
 
 async def serve_http(address: Address, parts: Parts, restart: Callable[[], None], stack: AsyncExitStack) -> None:
     config = parts.config
-    routes: list[BaseRoute] = []
+    routes = picture_routes(parts.pictures)
+    if config.metrics.token.get_secret_value():
+        from driver.web.metrics import metrics_routes
+
+        routes += metrics_routes(config, parts.table, parts.audit)
     if config.mcp_clients:
         from driver.mcp.server import mcp_routes
 
@@ -49,6 +53,7 @@ async def _groups(
     shared = [*chat_api(config, assistant, parts.cache), *downloads_api(parts.cache)]
     managers_own = [
         *status_api(config, table, parts.directory, parts.timeline, parts.dataloggers, parts.cameras, clock),
+        *audit_api(config, parts.audit),
         *settings_api(config, parts.providers, restart),
         *approvals_api(config, table, parts.approvals),
     ]

@@ -27,6 +27,9 @@ async def web_findings(config: Config) -> AsyncIterator[Finding]:
     for role, is_on in ("manager", has_manager), ("client", config.client_users):
         if is_on and not any(getattr(profile, role) for profile in config.profiles.values()):
             yield Finding("warning", f"{role.title()} Assistant", f"it has no model; set <profile>.{role} = true")
+    for client in config.mcp_clients:
+        if not client.has_strong_token:
+            yield Finding("warning", "MCP", f"{client.prefix}.token can be guessed; use `openssl rand -hex 24`")
     if config.mcp_clients and not has_manager:
         yield Finding("warning", "MCP", "with no manager.password, only a rule or a line client can approve a client")
 

@@ -78,6 +78,7 @@ class CameraSettings(Section):
     description: str = ""
     certificate: str | None = None
     certificate_name: str | None = Field(None, alias="certificate.name")
+    local_only: Flag = False
     on_demand: Flag = False
     interval: float = Field(2, ge=0.1)
     timeout: float = Field(5, gt=0, le=600)

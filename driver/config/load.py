@@ -8,7 +8,9 @@ import tzlocal
 
 from driver.config import profiles, settings
 from driver.config.assistant import AssistantSettings
+from driver.config.audit import AuditSettings, MetricsSettings
 from driver.config.cameras import CameraSettings
+from driver.config.fallback import check_fallbacks
 from driver.config.history import DataloggerSettings, DatasourceSettings, TimelineSettings
 from driver.config.hsyco import HsycoSettings
 from driver.config.mcp import McpClientSettings, McpSettings
@@ -42,6 +44,8 @@ class Config:
     client_users: list[ClientUserSettings]
     mcp: McpSettings
     mcp_clients: list[McpClientSettings]
+    audit: AuditSettings
+    metrics: MetricsSettings
     profiles: dict[str, Profile]
     secrets: Secrets
     warnings: list[str]
@@ -53,7 +57,8 @@ class Config:
     @property
     def http_address(self) -> Address | None:
         """The default port is not taken when nobody could sign in there."""
-        is_wanted = self.manager.password.get_secret_value() or self.client_users or self.mcp_clients
+        has_secret = self.manager.password.get_secret_value() or self.metrics.token.get_secret_value()
+        is_wanted = has_secret or self.client_users or self.mcp_clients
         return self.http.listen if is_wanted or "listen" in self.http.model_fields_set else None
 
 
@@ -65,6 +70,7 @@ def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | 
     site, line, ioservers, cameras = file.site(), file.line(), file.ioservers(), file.cameras()
     hsyco, mqtt = file.hsyco(), file.mqtt()
     known = profiles.read_profiles(home / profiles.FILE, warnings, profiles_data)
+    check_fallbacks(known, home / profiles.FILE, warnings)
     for ioserver in ioservers:
         _check_profile(known, ioserver.profile, file.ioserver_sections[ioserver.name]["profile"], home)
     if not (home / site.root).is_dir():
@@ -72,7 +78,7 @@ def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | 
     if line.listen and not line.password.get_secret_value():
         warnings.append(f"{file.path}: the line protocol is off, because line.password is not set")
 
-    manager = file.manager()
+    manager, metrics = file.manager(), file.metrics()
     users = [user for user in file.client_users() if user.password.get_secret_value()]
     mcp_clients = [client for client in file.mcp_clients() if client.token.get_secret_value()]
     for name in sorted(file.client_user_sections.keys() - {user.name for user in users}):
@@ -83,7 +89,7 @@ def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | 
         raise ConfigError(f"{file.path}: two MCP clients have the same token; give each its own")
 
     secrets = [secret.get_secret_value() for secret in (line.password, manager.password, *(u.password for u in users))]
-    secrets += (client.token.get_secret_value() for client in mcp_clients)
+    secrets += (token.get_secret_value() for token in (metrics.token, *(client.token for client in mcp_clients)))
     secrets += hsyco.password.get_secret_value(), mqtt.password.get_secret_value(), *secrets_in_url(mqtt.url or "")
     for profile in known.values():
         secrets += profile.api_key.get_secret_value(), *secrets_in_url(profile.url)
@@ -110,6 +116,8 @@ def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | 
         users,
         file.mcp(),
         mcp_clients,
+        file.audit(),
+        metrics,
         known,
         Secrets(secrets),
         warnings,

@@ -54,6 +54,8 @@ class Profile(Section):
     client: Flag = False
     tools: Annotated[frozenset[str], BeforeValidator(bundles.selection), CommaList] = frozenset(bundles.BUNDLES)
     writable: Patterns = ()
+    fallback: Annotated[str | None, AnyCase] = None
+    local: Flag = False
 
     @field_validator("api_key")
     @classmethod

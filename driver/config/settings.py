@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretSt
 
 from driver.config import properties
 from driver.config.assistant import AssistantSettings
+from driver.config.audit import AuditSettings, MetricsSettings
 from driver.config.cameras import SHAPE_OPTION, CameraSettings, read_camera
 from driver.config.history import DataloggerSettings, DatasourceSettings, TimelineSettings
 from driver.config.hsyco import HsycoSettings
@@ -82,6 +83,11 @@ class IOServerSettings(Section):
     persist: Flag = Field(False, alias="session.persist")
     history: Flag = True
     max_history: NonNegativeInt = Field(8, alias="history.maxsize")
+    busy: Annotated[Literal["ignore", "queue", "latest"], AnyCase] = "ignore"
+    busy_size: int = Field(8, ge=1, le=1_000, alias="busy.size")
+    busy_seconds: float = Field(120, gt=0, le=86_400, alias="busy.expiry")
+    picture_minutes: float = Field(10, ge=0, le=7 * 24 * 60, alias="picture.minutes")
+    picture_mqtt: Flag = Field(False, alias="picture.mqtt")
     loopguard: NonNegativeInt = 5
     description: str = ""
 
@@ -126,6 +132,12 @@ class SettingsFile:
 
     def mcp(self) -> McpSettings:
         return properties.validate(McpSettings, self.sections["mcp."], f"{self.path}: mcp.")
+
+    def audit(self) -> AuditSettings:
+        return properties.validate(AuditSettings, self.sections["audit."], f"{self.path}: audit.")
+
+    def metrics(self) -> MetricsSettings:
+        return properties.validate(MetricsSettings, self.sections["metrics."], f"{self.path}: metrics.")
 
     def client_users(self) -> list[ClientUserSettings]:
         return self._family(ClientUserSettings, "client.user", self.client_user_sections)
@@ -187,6 +199,8 @@ _SECTIONS = {
     "manager.": ManagerSettings.options(),
     "assistant.": AssistantSettings.options(),
     "mcp.": McpSettings.options(),
+    "audit.": AuditSettings.options(),
+    "metrics.": MetricsSettings.options(),
 }
 _FAMILIES = {
     "ioserver.": IOServerSettings.options(),

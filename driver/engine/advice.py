@@ -42,6 +42,8 @@ def advice(error: ProviderError, profile: Profile, tier: Tier) -> str:
             return (
                 f"{host} did not answer as the {profile.provider} API does: check {name}.base_url and {name}.provider"
             )
+        case Failure.BUDGET:
+            return f"the budget of profile {name} is used up"
         case _:
             assert_never(error.failure)
 

@@ -3,14 +3,16 @@
 import asyncio
 import logging
 from dataclasses import replace
-from datetime import tzinfo
 
-from driver.config.secrets import Secrets
+from datapoints.table import Table
+from driver.config.load import Config
 from driver.engine import history
 from driver.engine.advice import OUT_OF_ORDER, advice, explain, plainly
+from driver.engine.audit import Audit
 from driver.engine.draft import Draft
 from driver.engine.exchange import Exchange
 from driver.engine.provider import Provider
+from driver.engine.providers import Providers
 from driver.engine.turn import Outcome, Question, TurnFailed, TurnOptions
 from providers.errors import Failure, ProviderError
 from providers.messages import Media, Text, Turn, UserMessage
@@ -24,10 +26,12 @@ _RESUMED = UserMessage([Text("[you were interrupted; go on with my last message,
 
 
 class Engine:
-    def __init__(self, resolver: PromptResolver, zone: tzinfo, secrets: Secrets) -> None:
-        self._resolver = resolver
-        self._zone = zone
-        self._secrets = secrets
+    def __init__(
+        self, resolver: PromptResolver, config: Config, providers: Providers, audit: Audit, table: Table
+    ) -> None:
+        self._resolver, self._providers, self._audit = resolver, providers, audit
+        self._zone, self._secrets = config.zone, config.secrets
+        self.shoot = resolver.shoot
         self._starting = asyncio.Lock()
 
     async def run(
@@ -38,6 +42,10 @@ class Engine:
         async with self._starting:
             await asyncio.sleep(0)
         outcome = outcome or Outcome()
+        with outcome.trail.followed(), self._audit.turn(provider.profile.name, question, outcome):
+            return await self._run(provider, options, question, outcome)
+
+    async def _run(self, provider: Provider, options: TurnOptions, question: Question, outcome: Outcome) -> Outcome:
         try:
             await self._answer(provider, options, question, outcome)
         except asyncio.CancelledError:
@@ -95,11 +103,12 @@ class Engine:
             prompt = Prompt([Text(question.text)] if question.text else [], [])
         else:
             prompt = await self._resolver.resolve(
-                question.text, question.staged, question.time, model.capabilities, question.anonymous
+                question.text, question.staged, question.time, model.capabilities, question.anonymous, question.shots
             )
         for warning in prompt.warnings:
             log.error("%s: %s", question.asker, warning)
         outcome.warnings += prompt.warnings
+        outcome.trail.attached = [part for part in prompt.parts if isinstance(part, Media)]
         parts = [Text(self._secrets.mask_content(p.text)) if isinstance(p, Text) else p for p in prompt.parts]
         if parts != prompt.parts:
             outcome.warnings.append("the prompt held a configured password or key, which was replaced by ***")

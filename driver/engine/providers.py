@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from driver.config.profiles import Profile
+from driver.engine.budget import Ledger
 from driver.engine.provider import Offer, Provider
 from driver.site.visitors import Role
 from driver.tasks import Tasks
@@ -18,7 +19,7 @@ Close = Callable[[], Awaitable[None]]
 
 
 class Providers:
-    def __init__(self, profiles: dict[str, Profile]) -> None:
+    def __init__(self, profiles: dict[str, Profile], ledger: Ledger | None = None) -> None:
         self.profiles = profiles
         self._made: dict[str, Provider] = {}
         self._imported: set[ProviderName] = set()

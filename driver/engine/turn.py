@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
+from driver.site.trail import Trail
 from providers.adapter import TextListener, Usage
-from providers.messages import Message, ToolCall, ToolResult, Turn
+from providers.messages import Json, Message, ToolCall, ToolResult, Turn
 from providers.models import Model, Reasoning, Tier
 from providers.toolset import ToolSpec
+from resolvers.prompt import Shots
 
 # The failures that a surface can do something about.
 Cause = Literal["no_room", "refusal"]
@@ -34,6 +36,9 @@ class TurnOptions:
     reasoning: Reasoning | None = None  # in place of the model's own
     output_setting: str = "maxoutputtokens"  # what advice calls max_output_tokens
     keeps_history: bool = False  # fail for lack of room, rather than leave out earlier turns
+    schema: Json | None = None  # of the answer, for the provider's structured output
+    # What is wrong with an answer, or empty. The model is told once, and answers again without calling tools.
+    find_fault: Callable[[str], str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +55,11 @@ class Question:
     summary: str = ""  # of what came before the history
     exchanges: Sequence[Message] = ()  # the tool calls and results of an earlier try, to go on from
     on_round: Callable[[], Awaitable[None]] | None = None  # the text so far was not the answer; more is to come
+    shots: Shots | None = None  # pictures taken earlier, in place of new ones
+    surface: Literal["session", "task", "manager", "client"] = "session"
+    origin: str = ""  # who asked, as the timeline names them
+    request_id: str = ""
+    persisted: bool = False  # its surface keeps the conversation on disk
 
 
 @dataclass(slots=True)
@@ -66,6 +76,7 @@ class Outcome:
     prompt_tokens: int = 0  # of the first request
     warnings: list[str] = field(default_factory=list)
     tools_run: list[str] = field(default_factory=list)  # or begun
+    trail: Trail = field(default_factory=Trail)
 
 
 class TurnFailed(Exception):

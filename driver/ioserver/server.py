@@ -20,6 +20,8 @@ from driver.ioserver.commands import Command, parse_command
 from driver.ioserver.connection import ConnectionCheck
 from driver.ioserver.loopguard import LoopGuard
 from driver.ioserver.session import MAX_STAGED, Saving, Session, Surroundings
+from driver.ioserver.tasks import TaskBoard
+from driver.site.pictures import Pictures
 from driver.tasks import Tasks, wait_at_most
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller
@@ -52,6 +54,7 @@ class IOServer:
         engine: Engine,
         provider: Provider,
         catalog: Catalog,
+        pictures: Pictures,
         clock: Clock,
     ) -> None:
         self.name = settings.name
@@ -69,6 +72,7 @@ class IOServer:
             return engine.run(provider, options[question.anonymous], question)
 
         self._around = Surroundings(settings, table, clock, store, answer, Tasks(), self._close)
+        self.board = TaskBoard(settings, config, table, engine, provider, catalog, pictures, clock, self.reject)
 
     async def start(self) -> None:
         if self._around.store:
@@ -77,6 +81,7 @@ class IOServer:
         self._publish({"rejected": ""})
         self._publish_list()
         self._table.own(self.name, self)
+        self.board.start()
         self._around.tasks.start(self._watch_connection(), f"{self.name} connection")
         self._around.tasks.start(self._tick(), f"{self.name} upkeep")
 
@@ -84,6 +89,7 @@ class IOServer:
         await wait_at_most(_FIRST_CHECK_WAIT, self._checked.wait())
 
     async def stop(self) -> None:
+        await self.board.stop()
         for closed in self._closed.values():
             closed.removal.cancel()
         for session in self._sessions.values():
@@ -98,10 +104,13 @@ class IOServer:
         if not self._around.store:
             names += [name for session in self._sessions.values() for name in session.values()]
             names.append(f"{self.name}.session.list")
-        return names
+        return names + self.board.fleeting_names()
 
     def command(self, name: str, value: str, origin: str) -> Pending | None:
         try:
+            if name.startswith(f"{self.name}.task."):
+                self.board.command(name, value, origin)
+                return None
             command = parse_command(name, value)
             saving = self._carry_out(command, value, anonymous=origin == origins.MQTT)
         except Refused as refusal:

@@ -3,12 +3,14 @@
 import asyncio
 import difflib
 import logging
+import time
 from collections.abc import Iterable
 
 from pydantic import ValidationError
 
 from datapoints.refusal import Refused, excerpt
 from driver.config.load import Config
+from driver.site.trail import ToolUse, current_trail
 from driver.tools.policy import RULES, Caller
 from driver.tools.specs import spec_of
 from driver.tools.tool import Arguments, Result, Tool, ToolError
@@ -40,6 +42,15 @@ class Toolbox:
 
     async def call(self, call: ToolCall) -> ToolResult:
         """Raises only when cancelled."""
+        current_trail().tools.append(use := ToolUse(call))
+        began = time.monotonic()
+        try:
+            use.result = await self._result(call)
+        finally:
+            use.seconds = time.monotonic() - began
+        return use.result
+
+    async def _result(self, call: ToolCall) -> ToolResult:
         try:
             async with asyncio.timeout(self._limits.tool_seconds):
                 text, images = await self._run(call)

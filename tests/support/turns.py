@@ -2,20 +2,16 @@
 
 import asyncio
 import base64
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 
+from driver.app.parts import open_parts
+from driver.clock import system_clock
 from driver.config.load import load
-from driver.engine.engine import Engine
 from driver.engine.provider import Provider
 from driver.engine.turn import Question, TurnOptions
 from providers.messages import Media, ToolResult
 from providers.toolset import ToolSpec
-from resolvers.captions import CameraResolver
-from resolvers.files import Files
-from resolvers.guard import FileGuard
-from resolvers.limits import Limits
-from resolvers.prompt import PromptResolver
 from sim.provider import Answer, Call, Model
 from tests.support import media
 
@@ -85,10 +81,8 @@ class Turns:
 async def turns(site, wire):
     site.stand_in.models += Model("wise", thinking=True), Model("wiser", thinking=True)
     site.configure(wire=wire)
-    secrets = load(site.home).secrets
     async with AsyncExitStack() as stack:
-        files = stack.enter_context(closing(Files(FileGuard(site.home, site.home), Limits(), str)))
-        engine = Engine(PromptResolver(CameraResolver([], UTC), files, 32, str), UTC, secrets)
-        run = Turns(site, wire, engine, stack)
+        parts = await open_parts(load(site.home), system_clock, list, stack)
+        run = Turns(site, wire, parts.engine, stack)
         run.configure()
         yield run

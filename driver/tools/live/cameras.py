@@ -13,7 +13,6 @@ from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import Arguments, Paged, Result, ToolError, tool
 from resolvers.captions import CameraResolver
-from resolvers.files import media
 from resolvers.tokens import CameraToken
 
 if TYPE_CHECKING:
@@ -60,9 +59,7 @@ class CameraTools:
             when = moment.isoformat(timespec="milliseconds")
         [picture] = await self._resolver.pictures(CameraToken(self._view(query.name), when), now)
         remark = picture.remark if caller.surface != "client" else ""
-        return Result(
-            f"{picture.caption} {remark}".strip(), [media("image", picture.label, "image/jpeg", picture.jpeg)]
-        )
+        return Result(f"{picture.caption} {remark}".strip(), [picture.media])
 
     @tool
     async def camera_get_motions(self, query: MotionQuery, caller: Caller) -> str:

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from datapoints.names import Pattern, parse_name, root_of
 from datapoints.refusal import Refused, excerpt
 from datapoints.table import Change, Table
+from driver.site.trail import Write, current_trail
 from driver.site.variables import Variables
 from driver.tasks import wait_at_most
 from driver.tools.live.dialect import agrees, as_device_takes
@@ -34,13 +35,13 @@ Value = Annotated[
 ]
 
 
-class Write(Arguments):
+class Setting(Arguments):
     name: str = Field(description="The device, in the user's words, or its datapoint")
     value: Value
 
 
 class IoSet(Arguments):
-    values: list[Write] = Field(min_length=1, max_length=MAX_WRITES)
+    values: list[Setting] = Field(min_length=1, max_length=MAX_WRITES)
 
     @model_validator(mode="before")
     @classmethod
@@ -191,7 +192,13 @@ class ControlTools:
 
     async def _command(self, name: str, value: str, caller: Caller) -> None:
         log.info("%s writes %s", caller.origin, name)
-        pending = self._table.command(name, value.encode(errors="replace").decode(), caller.origin)
-        # Shielded, so that the timeline learns the outcome even if the turn is cancelled.
-        if pending and isinstance(refusal := await asyncio.shield(pending), Refused):
-            raise refusal
+        current_trail().writes.append(write := Write(name, value.encode(errors="replace").decode()))
+        try:
+            pending = self._table.command(name, write.value or "", caller.origin)
+            # Shielded, so that the timeline learns the outcome even if the turn is cancelled.
+            if pending and isinstance(refusal := await asyncio.shield(pending), Refused):
+                raise refusal
+        except Refused as refusal:
+            write.state, write.reason = "refused", str(refusal)
+            raise
+        write.state = "done"

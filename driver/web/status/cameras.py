@@ -50,11 +50,10 @@ class CamerasApi:
             [picture] = await self._resolver.pictures(CameraToken(given.camera, given.time), now)
         except Unavailable as error:
             raise Refused("offline", mask(str(error))) from None
-        *_, kind, day, time = picture.label.split()
         return {
             "url": f"data:image/jpeg;base64,{b64encode(picture.jpeg).decode()}",
-            "is_live": kind == "latest",
-            "taken": f"{day}T{time}",  # on the site's clock
+            "is_live": picture.live,
+            "taken": f"{picture.time:%Y-%m-%dT%H:%M:%S}",  # on the site's clock
             "warning": mask(picture.warning if given.time else picture.remark),
         }
 

@@ -17,7 +17,8 @@ export class ApiError extends Error {
   }
 }
 
-export const unreachable = () => new ApiError("the driver cannot be reached", "unreachable");
+export const UNREACHABLE = `The ${role === "client" ? "building" : "driver"} cannot be reached.`;
+export const unreachable = () => new ApiError(UNREACHABLE, "unreachable");
 
 /** The data of a response, or else throws. */
 export function outcome(path, status, type, text) {

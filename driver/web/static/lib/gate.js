@@ -1,6 +1,6 @@
 // Signing in and out, and telling when the driver is away.
 
-import { api, base, events, role, session } from "./api.js";
+import { api, base, events, role, session, UNREACHABLE } from "./api.js";
 import { fill, h } from "./dom.js";
 import { connect } from "./live.js";
 import { action, button, dialog, field, notice } from "./ui.js";
@@ -65,7 +65,7 @@ function form(done) {
 function followConnection() {
   const bar = h("div", { class: "connection", role: "status" });
   document.body.prepend(bar);
-  events.addEventListener("offline", () => bar.firstChild || fill(bar, "The driver cannot be reached. Trying again…"));
+  events.addEventListener("offline", () => bar.firstChild || fill(bar, `${UNREACHABLE} Trying again…`));
   events.addEventListener("online", () => fill(bar));
   events.addEventListener("signedout", () => location.reload(), { once: true });
 }

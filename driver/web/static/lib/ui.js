@@ -50,6 +50,7 @@ export const announce = (text) => fill(announcer, h("p", null, text));
 
 export function toast(text, tone = "good") {
   const note = notice(tone, text);
+  [...toasts.children].find((other) => other.textContent === text)?.remove();
   toasts.append(note);
   // Shown anew, to be above a dialog that opened since.
   toasts.hidePopover();
