@@ -84,7 +84,7 @@ async def open_parts(
 
     site_cameras = await _cameras(config, clock, table, stack) if config.cameras else []
     cameras = CameraResolver((view for camera in site_cameras for view in camera.views()), config.zone)
-    pictures = stack.enter_context(closing(Pictures(config, table, clock)))
+    pictures = stack.enter_context(closing(Pictures(config, table)))
     guard = _guard(config)
     files = stack.enter_context(closing(Files(guard, config.limits.for_attachments, config.secrets.mask_content)))
     resolver = PromptResolver(cameras, files, config.limits.attachments, config.secrets.mask)

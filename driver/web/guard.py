@@ -10,6 +10,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from driver.config.web import HttpSettings
+from driver.site import pictures
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; connect-src 'self'; "
@@ -58,6 +59,9 @@ class Guard:
         name = _domain(host)
         if name is not None and name not in self._names:
             return PlainTextResponse(_UNKNOWN_HOST, 421)
+        # A picture's link is its own secret, and is there to be shown in other sites' pages and apps.
+        if scope.get("method") in ("GET", "HEAD") and scope["path"].startswith(pictures.PATH):
+            return None
         origin = headers.get("origin")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}", self._public):
             return PlainTextResponse(_OTHER_SITE, 403)
