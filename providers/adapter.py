@@ -65,7 +65,7 @@ class Adapter(ABC):
 
     @abstractmethod
     async def generate(self, request: Request, on_text: TextListener | None = None) -> Reply:
-        """With `on_text`, the answer is streamed to it as well."""
+        """With `on_text`, the answer is streamed to it as well. Empty text tells it that the stream is alive."""
 
     @abstractmethod
     async def list_models(self) -> list[str]:

@@ -112,6 +112,7 @@ async def _assemble(events: AsyncIterable[Any], on_text: TextListener) -> Json:
     answer: Json = {"content": [], "usage": {}}
     blocks = answer["content"]
     async for event in events:
+        on_text("")
         match event["type"]:
             case "message_start":
                 answer["usage"] |= event["message"]["usage"]

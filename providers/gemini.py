@@ -179,6 +179,7 @@ async def _assemble(chunks: AsyncIterable[types.GenerateContentResponse], on_tex
     parts: list[Json] = []
     finish_reason = None
     async for chunk in chunks:
+        on_text("")
         wire = chunk.model_dump(mode="json", by_alias=True, exclude_none=True)
         response |= wire
         for candidate in wire.get("candidates", ()):

@@ -162,6 +162,7 @@ async def _assemble(chunks: AsyncIterable[Json], on_text: TextListener) -> Json:
     answer: Json = {"role": "assistant", "content": "", "thinking": "", "tool_calls": []}
     last: Json = {}
     async for last in chunks:
+        on_text("")
         piece = last["message"]
         for field in ("content", "thinking", "tool_calls"):
             if piece.get(field):

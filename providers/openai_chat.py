@@ -139,6 +139,7 @@ async def _assemble(chunks: AsyncIterable[Any], on_text: TextListener) -> Json:
     calls: dict[int, Json] = {}
     finish_reason = usage = None
     async for chunk in chunks:
+        on_text("")
         usage = chunk.get("usage") or usage
         for choice in chunk.get("choices") or ():
             delta = choice.get("delta") or {}

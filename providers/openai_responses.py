@@ -136,6 +136,7 @@ async def _assemble(events: AsyncIterable[Any], on_text: TextListener) -> Json:
     items: list[Json] = []
     response: Json = {}
     async for event in events:
+        on_text("")
         match event["type"]:
             case "response.output_text.delta":
                 on_text(event["delta"])

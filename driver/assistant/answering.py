@@ -27,8 +27,8 @@ from state.chat import NoteEntry, Summary
 
 NEARLY_FULL = 0.85
 _KEPT_TURNS = 2  # word for word, if they are short
-_NO_ROOM = "the conversation is too long for this model, and summarizing it failed ({}); "
-_NO_ROOM += "retry compaction, or choose a model with a larger context window"
+_NO_ROOM = "the conversation is too long for this model; retry compaction, or choose a model with a larger context "
+_NO_ROOM += "window. Summarizing it failed: {}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar, get_args
 
 from driver.config.profiles import TIERS, Profile
+from driver.engine.deadline import Deadline
 from providers.adapter import Reply, Request, TextListener
 from providers.connect import connect
 from providers.errors import Failure, ProviderError
@@ -61,7 +62,7 @@ class Provider:
     async def check(self, tier: Tier) -> Choice:
         """Show, without spending tokens, that the provider answers, and take note of its models."""
         try:
-            return await self._call(lambda: self._discover(tier), CHECK_DEADLINE, retries=0)
+            return await self._call(lambda: self._discover(tier), Deadline(CHECK_DEADLINE), retries=0)
         except ProviderError:
             self._listed, self._learnt = [], {}  # it may come back with other models or options under the same names
             raise
@@ -75,7 +76,7 @@ class Provider:
         async with self._offering:
             if now() >= self._offers_end:
                 try:
-                    self._offers = await self._call(self._find_offers, DISCOVERY_DEADLINE, retries=0)
+                    self._offers = await self._call(self._find_offers, Deadline(DISCOVERY_DEADLINE), retries=0)
                     self._offers_end = now() + OFFERS_LAST
                 except ProviderError as error:
                     self._offers, self._offers_end = _untraced(error), now() + _FAILURE_LASTS
@@ -96,19 +97,20 @@ class Provider:
             log.warning("profile %s: %s", self.profile.name, warning)
 
     async def generate(self, request: Request, on_text: TextListener | None = None) -> Reply:
-        heard = False
+        heard, deadline = False, Deadline(self.profile.deadline)
 
         def relay(text: str) -> None:
             nonlocal heard
-            heard = True
-            assert on_text
-            on_text(text)
+            deadline.put_off()
+            if text and on_text:
+                heard = True
+                on_text(text)
 
         def attempt() -> Awaitable[Reply]:
             return self._adapter.generate(request, relay if on_text else None)
 
         # A listener that has heard half an answer must not then hear another.
-        return await self._call(attempt, self.profile.deadline, self.profile.retries, lambda: not heard)
+        return await self._call(attempt, deadline, self.profile.retries, lambda: not heard)
 
     def _as_learnt(self, model: Model) -> Model:
         while model in self._learnt:
@@ -159,8 +161,9 @@ class Provider:
         source, settings = self.profile.assignment(tier)
         if self.profile.facts.curated:
             return await self._configured(tier, settings.model or self.profile.facts.tiers[source])
+        deadline = Deadline(self.profile.deadline)
         try:
-            return (await self._call(lambda: self._discover(tier), self.profile.deadline, self.profile.retries)).model
+            return (await self._call(lambda: self._discover(tier), deadline, self.profile.retries)).model
         except ProviderError as error:
             if error.failure is not Failure.NOT_FOUND or not settings.model:
                 raise
@@ -199,23 +202,19 @@ class Provider:
     async def _call(
         self,
         attempt: Callable[[], Awaitable[T]],
-        deadline: float,
+        deadline: Deadline,
         retries: int,
         may_repeat: Callable[[], bool] = lambda: True,
     ) -> T:
-        """The deadline covers all the attempts and the waits between them."""
-        loop = asyncio.get_running_loop()
-        end = loop.time() + deadline
+        now = asyncio.get_running_loop().time
         retried = 0
         while True:
             try:
-                async with asyncio.timeout_at(end):
+                async with deadline.kept():
                     return await attempt()
-            except TimeoutError:
-                raise ProviderError(Failure.TIMEOUT, f"no answer in {deadline:g} s") from None
             except ProviderError as error:
                 wait = max(error.retry_after or 0, _FIRST_BACKOFF * 2**retried * random.uniform(0.75, 1.25))
-                if not error.passing or retried == retries or not may_repeat() or loop.time() + wait >= end:
+                if not error.passing or retried == retries or not may_repeat() or now() + wait >= deadline.end:
                     raise
                 log.debug("profile %s: %s; trying again in %.1f s", self.profile.name, error.failure.name, wait)
             await asyncio.sleep(wait)

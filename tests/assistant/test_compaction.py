@@ -51,7 +51,7 @@ async def test_a_failed_summary_stops_nothing_while_there_is_room_and_then_loses
     assert chat.lines[-1].startswith("warning: Earlier messages could not be summarized, but still fit")
 
     assert await chat.ask(long("third", 1500)) == "error"
-    assert chat.state["error"].endswith("retry compaction, or choose a model with a larger context window")
+    assert "retry compaction, or choose a model with a larger context window. Summarizing it" in chat.state["error"]
     assert chat.state["can_compact"] and chat.state["can_retry"] and chat.lines[-1].startswith("user: third")
     stand_in.script.append(Fault("auth"))
     assert await chat.run("compact") == "error"
