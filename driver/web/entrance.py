@@ -17,6 +17,7 @@ from driver.site.throttle import Throttle
 from driver.site.visitors import Person, Role, Visitors
 from driver.tasks import Tasks, wait_at_most
 from driver.web.api import Call, Given, Handler, as_json, handlers, parsed, read_body
+from driver.web.connection import HEAD_DEADLINE
 from driver.web.live import LivePage
 from driver.web.sign_ins import SignIns
 
@@ -73,7 +74,11 @@ class Entrance:
         return self._welcome(request, who, self._token(request))
 
     async def _sign_in(self, request: Request) -> Response:
-        given = parsed(Credentials, await read_body(request, _MAX_SIGN_IN_BYTES))
+        try:
+            async with asyncio.timeout(HEAD_DEADLINE):  # a stranger gets less time than an upload
+                given = parsed(Credentials, await read_body(request, _MAX_SIGN_IN_BYTES))
+        except TimeoutError:
+            raise Refused("limit", "the request took too long") from None
         address = _address(request)
         if wait := self._throttle.seconds_to_wait(address):
             refusal = as_json({"error": f"too many wrong passwords; try again in {wait} s", "code": "busy"}, 429)
@@ -99,8 +104,9 @@ class Entrance:
             {"signed_in": True, "name": who.name, "zone": str(self._config.zone), "version": self._version}
         )
         # Behind a proxy, only the browser's word or the public address shows that the way here is encrypted.
-        public = f"https://{request.headers['host'].lower()}"
-        secure = request.url.scheme == "https" or public in (request.headers.get("origin"), self._config.http.url)
+        page = request.headers.get("origin") or request.headers.get("referer", "")
+        is_public = f"https://{request.url.netloc.lower()}" == self._config.http.url
+        secure = request.url.scheme == "https" or page.startswith("https://") or is_public
         response.set_cookie(self._cookie, token, _COOKIE_SECONDS, None, self._path, None, secure, True, "strict")
         return response
 

@@ -15,10 +15,12 @@ from driver.config.properties import ConfigError
 from driver.config.values import Address
 from driver.tasks import Tasks
 from driver.web.api import MAX_JSON_BYTES
+from driver.web.connection import Connection
 
 log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 2_000
+STALLED_SECONDS = 120
 _FAREWELL_DEADLINE = 1
 _RENEWAL_CHECK = 600
 
@@ -39,9 +41,12 @@ async def listening(app: ASGIApp, address: Address, config: Config) -> AsyncIter
         reason = str(error.strerror).partition(" (while")[0]
         raise ConfigError(f"http.listen: cannot listen on {address}: {reason}") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Closing a connection waits until all is sent, so only the kernel can end one whose peer has stopped reading.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(1000 * STALLED_SECONDS))
     settings = uvicorn.Config(
         app,
         lifespan="off",
+        http=Connection,
         ws="websockets-sansio",
         ws_max_size=MAX_JSON_BYTES,
         ws_per_message_deflate=False,

@@ -1,6 +1,7 @@
 import asyncio
 import socket
 import ssl
+from contextlib import suppress
 
 import aiohttp
 import pytest
@@ -8,8 +9,13 @@ import pytest
 from driver.check.findings import findings
 from driver.config.load import load
 from driver.config.properties import ConfigError
+from driver.web import listener
+from driver.web.connection import BODY_DEADLINE, HEAD_DEADLINE, MAX_HEAD_BYTES
 from sim.certificate import self_signed
+from tests.support.time import until
 from tests.support.web import MANAGER_PASSWORD
+
+HEALTH = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n"
 
 
 async def test_other_names_and_other_sites_are_refused(web):
@@ -44,6 +50,76 @@ async def test_every_response_forbids_foreign_content_and_stale_copies(web):
             assert "default-src 'none'" in response.headers["content-security-policy"]
             assert response.headers["x-content-type-options"] == "nosniff"
             assert response.headers["cache-control"] in ("no-store", "no-cache")
+
+
+async def sent(web, data):
+    reader, writer = await asyncio.open_connection("127.0.0.1", web.port)
+    writer.write(data)
+    await web.stranger().get("/session")  # by now the driver has read it
+    return reader, writer
+
+
+async def until_closed(reader, writer):
+    try:
+        with suppress(ConnectionError):
+            return await asyncio.wait_for(reader.read(), 4)
+    finally:
+        writer.close()
+
+
+async def test_idle_and_slow_connections_lose_their_places(web, virtual_time):
+    manager = await web.start()
+    [cookie], page = manager.http.cookie_jar, await manager.watch("datapoint", name="$a")
+    post = b"POST /api/manager/%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n"
+    strangers = [await sent(web, data) for data in (b"", HEALTH, post % b"session" + b"\r\n{")]
+    for answered in HEALTH, post % b"status/command":
+        strangers.append(await sent(web, answered + b"\r\n"))
+        strangers[-1][1].write(b"G")
+    slow = await sent(web, post % b"status/command" + f"Cookie: {cookie.key}={cookie.value}\r\n\r\n{{".encode())
+    for _ in range(2):
+        await virtual_time.advance(HEAD_DEADLINE + 1)
+        await web.line.write("$a", str(_))
+        await page.until(lambda item: item["value"] == str(_))  # noqa: B023
+    for stranger in strangers:
+        await until_closed(*stranger)
+    assert not slow[0].at_eof()
+    await virtual_time.advance(BODY_DEADLINE)
+    await until_closed(*slow)
+
+
+async def test_endless_headers_and_queued_requests_are_not_held(web):
+    await web.start()
+    assert b"too large" in await until_closed(*await sent(web, HEALTH + b"Cookie: " + b"x" * MAX_HEAD_BYTES))
+    assert (await until_closed(*await sent(web, (HEALTH + b"\r\n") * 100)) or b"").count(b"200 OK") < 100
+    few = (HEALTH + b"\r\n") * 3 + HEALTH + b"Connection: close\r\n\r\n"
+    assert (await until_closed(*await sent(web, few))).count(b"200 OK") == 4
+
+
+@pytest.mark.slow
+async def test_a_peer_that_stops_reading_is_dropped(web, monkeypatch):
+    monkeypatch.setattr(listener, "STALLED_SECONDS", 0.5)
+    await web.start()
+    with socket.socket() as peer:
+        peer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        peer.connect(("127.0.0.1", web.port))
+        peer.send(b"GET /static/controls.css HTTP/1.1\r\nHost: localhost\r\n\r\n" * 10)
+        await asyncio.sleep(3)
+        peer.send(b"G")
+        await until(lambda: peer.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR), 1)
+
+
+async def test_the_cookie_is_secure_behind_a_proxy_that_hides_the_host(web):
+    await web.start("http.url = https://proxy.example")
+    caller = web.stranger()
+    for method, headers, is_secure in [
+        ("POST", {"origin": "https://proxy.example"}, True),
+        ("POST", {"origin": web.url}, False),
+        ("GET", {"referer": web.url + "/"}, False),
+        ("GET", {"referer": "https://proxy.example/"}, True),
+    ]:
+        body = {"password": MANAGER_PASSWORD} if method == "POST" else None
+        async with caller.http.request(method, f"{caller.base}/session", json=body, headers=headers) as response:
+            assert ("Secure" in response.headers["set-cookie"]) == is_secure, headers
 
 
 async def test_the_default_port_is_taken_only_with_a_secret(site):
