@@ -44,9 +44,12 @@ class Usage:
 
     input: int = 0
     output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(self.input + other.input, self.output + other.output)
+        cached = self.cache_read + other.cache_read, self.cache_write + other.cache_write
+        return Usage(self.input + other.input, self.output + other.output, *cached)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +82,12 @@ class Adapter(ABC):
     async def close(self) -> None: ...
 
 
-def read_usage(counts: Json | None, inputs: Sequence[str], outputs: Sequence[str]) -> Usage:
-    """Add up the named counts; servers leave out or null any of them."""
-    given = counts or {}
-    return Usage(*(sum(int(given.get(name) or 0) for name in names) for names in (inputs, outputs)))
+def read_usage(counts: Json | None, *fields: Sequence[str]) -> Usage:
+    """For each of Usage's fields, add up the named counts; servers leave out or null any of them."""
+    return Usage(*(sum(_count(counts, name) for name in names) for names in fields))
+
+
+def _count(counts: Json | None, path: str) -> int:
+    name, _, inner = path.partition(".")
+    found = (counts or {}).get(name)
+    return _count(found, inner) if inner else max(0, int(found or 0))

@@ -35,6 +35,7 @@ _STOPS: dict[str, Stop] = {
     "pause_turn": "pause",
 }
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_CACHE_COUNTS = (["cache_read_input_tokens"], ["cache_creation_input_tokens"])
 _DELTA_FIELDS = {
     "text_delta": "text",
     "thinking_delta": "thinking",
@@ -101,7 +102,7 @@ def _reply(request: Request, answer: Any) -> Reply:
     stop = _STOPS.get(answer["stop_reason"], "end")
     if stop == "end" and not calls and blocks and blocks[-1]["type"] == "tool_search_tool_result":
         stop = "searched"
-    usage = read_usage(answer.get("usage"), _INPUT_COUNTS, ["output_tokens"])
+    usage = read_usage(answer.get("usage"), _INPUT_COUNTS, ["output_tokens"], *_CACHE_COUNTS)
     # Thinking is bound to all that precedes it, so trimmed history would be refused: it ends with its turn.
     thought = any(block["type"] in ("thinking", "redacted_thinking") for block in blocks)
     return Reply(AssistantMessage(text, calls, Native(origin_of(request), blocks)), stop, usage, binds_prefix=thought)

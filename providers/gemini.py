@@ -155,7 +155,7 @@ def _result_part(result: ToolResult) -> Json:
 
 
 def _reply(request: Request, response: Json) -> Reply:
-    usage = read_usage(response.get("usageMetadata"), _INPUT_COUNTS, _OUTPUT_COUNTS)
+    usage = read_usage(response.get("usageMetadata"), _INPUT_COUNTS, _OUTPUT_COUNTS, ["cachedContentTokenCount"])
     if response.get("promptFeedback", {}).get("blockReason"):
         return Reply(AssistantMessage(""), "refusal", usage)
     candidate = response["candidates"][0]

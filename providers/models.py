@@ -8,6 +8,8 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
+from providers.prices import Price
+
 ProviderName = Literal["anthropic", "openai", "openai_compatible", "gemini", "ollama"]
 Tier = Literal["mini", "base", "advanced", "compaction"]
 Reasoning = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -37,6 +39,7 @@ class ModelFacts(BaseModel):
     reasoning: Reasoning | None = None
     context_window: int | None = None
     max_output_tokens: int | None = None
+    price: Price | None = None
 
 
 class ProviderFacts(BaseModel):

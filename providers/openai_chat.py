@@ -130,7 +130,8 @@ def _reply(request: Request, completion: Any) -> Reply:
     native = Native(_origin(request), [{field: value for field, value in answer.items() if value}], outlasts_turn=True)
     message = AssistantMessage(_INLINE_REASONING.sub("", content), calls, native if calls else None)
     stop = "refusal" if answer.get("refusal") else _STOPS.get(choice.get("finish_reason"), "end")
-    return Reply(message, stop, read_usage(completion.get("usage"), ["prompt_tokens"], ["completion_tokens"]))
+    cached = ["prompt_tokens_details.cached_tokens"], ["prompt_tokens_details.cache_write_tokens"]
+    return Reply(message, stop, read_usage(completion.get("usage"), ["prompt_tokens"], ["completion_tokens"], *cached))
 
 
 async def _assemble(chunks: AsyncIterable[Any], on_text: TextListener) -> Json:

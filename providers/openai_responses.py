@@ -119,7 +119,8 @@ def _reply(request: Request, response: Any, cap: int) -> Reply:
     reader = CallReader(request)
     calls = [reader.read_text(item, id_field="call_id") for item in items if item["type"] == "function_call"]
     text = "".join(content.get("text") or content.get("refusal") or "" for content in contents)
-    usage = read_usage(response.get("usage"), ["input_tokens"], ["output_tokens"])
+    cached = ["input_tokens_details.cached_tokens"], ["input_tokens_details.cache_write_tokens"]
+    usage = read_usage(response.get("usage"), ["input_tokens"], ["output_tokens"], *cached)
     incomplete = (response.get("incomplete_details") or {}).get("reason")
     stop: Stop = "end"
     if incomplete == "content_filter" or any(content["type"] == "refusal" for content in contents):

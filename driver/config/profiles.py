@@ -10,9 +10,11 @@ from urllib.parse import urlsplit
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr, field_validator, model_validator
 
 from driver.config import bundles, properties
+from driver.config.budget import CostCap, CountCap, Prices, is_meant_as_a_cap
 from driver.config.properties import ConfigError, Entries, Section
 from driver.config.values import NAME, NO_SECRET, AnyCase, CommaList, Flag, HttpUrl, Patterns
 from providers.models import PROVIDERS, Capability, Feature, Model, ProviderFacts, ProviderName, Reasoning, Tier
+from providers.prices import Price
 
 FILE = "config/aigen_profiles.ini"
 TIERS: tuple[Tier, ...] = get_args(Tier)
@@ -56,6 +58,13 @@ class Profile(Section):
     writable: Patterns = ()
     fallback: Annotated[str | None, AnyCase] = None
     local: Flag = False
+    requests_day: CountCap = Field(None, alias="budget.requests.day")
+    requests_month: CountCap = Field(None, alias="budget.requests.month")
+    tokens_day: CountCap = Field(None, alias="budget.tokens.day")
+    tokens_month: CountCap = Field(None, alias="budget.tokens.month")
+    cost_day: CostCap = Field(None, alias="budget.cost.day")
+    cost_month: CostCap = Field(None, alias="budget.cost.month")
+    prices: Prices = ()
 
     @field_validator("api_key")
     @classmethod
@@ -101,6 +110,13 @@ class Profile(Section):
         """Local models answer slowly, above all while they load."""
         return self.timeout or (LOCAL_TIMEOUT if self.provider == "ollama" or self.is_local else CLOUD_TIMEOUT)
 
+    def price(self, model_id: str, own: Prices | None = None) -> Price | None:
+        """`own` stands for the profile's prices, which can change while it is in use."""
+        for models, price in self.prices if own is None else own:
+            if models.matches(model_id.lower()):
+                return price
+        return facts.price if (facts := self.facts.models.get(model_id)) else None
+
     def assignment(self, tier: Tier) -> tuple[Tier, TierSettings]:
         """The tier that supplies this one's model, and the settings that hold for it."""
         own = self.tiers[tier]
@@ -112,6 +128,8 @@ class Profile(Section):
 
 OPTIONS = Profile.options() + [f"{tier}_{option}" for tier in TIERS for option in TierSettings.options()]
 
+BUDGET_FIELDS = [name for name, field in Profile.model_fields.items() if (field.alias or "").startswith("budget.")]
+
 
 def read_profiles(path: Path, warnings: list[str], data: bytes | None = None) -> dict[str, Profile]:
     """By name in lower case, in the file's order."""
@@ -119,9 +137,11 @@ def read_profiles(path: Path, warnings: list[str], data: bytes | None = None) ->
     sections = properties.take_family(entries, "", NAME, OPTIONS)
     # The file may come from HSYCO, with keys of its own.
     for key, entry in entries.items():
-        name, _, option = key.partition(".")
+        name = key.partition(".")[0]
         unknown = properties.unknown(entry, (f"{name}.{known}" for known in OPTIONS))
-        warnings.append(entry.problem("has no effect in this version") if option.startswith("budget.") else unknown)
+        if is_meant_as_a_cap(key):
+            raise ConfigError(f"{unknown} (a cap is <profile>.budget.<requests, tokens or cost>.<day or month>)")
+        warnings.append(unknown)
     return {name.lower(): read_profile(path, name.lower(), section) for name, section in sections.items()}
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar, get_args
 
 from driver.config.profiles import TIERS, Profile
 from driver.engine.deadline import Deadline
+from driver.site.trail import Spending, current_trail
 from providers.adapter import Reply, Request, TextListener
 from providers.connect import connect
 from providers.errors import Failure, ProviderError
@@ -106,8 +107,12 @@ class Provider:
                 heard = True
                 on_text(text)
 
-        def attempt() -> Awaitable[Reply]:
-            return self._adapter.generate(request, relay if on_text else None)
+        async def attempt() -> Reply:
+            reply = await self._adapter.generate(request, relay if on_text else None)
+            usage, price = reply.usage, self.profile.price(request.model.id)
+            cost = price.of(usage.input, usage.output, usage.cache_read, usage.cache_write) if price else None
+            current_trail().spendings.append(Spending(self.profile.name, request.model.id, usage, cost))
+            return reply
 
         # A listener that has heard half an answer must not then hear another.
         return await self._call(attempt, deadline, self.profile.retries, lambda: not heard)

@@ -16,7 +16,7 @@ LONG = "reception-and-conference-rooms-on-the-north-side"
 def configure(web):
     url = web.site.stand_in.base_url
     profiles = f"""
-        p.budget.daily = 5
+        p.colour.daily = 5
 
         # The cloud, for the installers.
         {LONG}.provider = anthropic
@@ -93,7 +93,7 @@ async def test_editing_profiles(web, pages, device):
 
     text = file.read_text()
     assert text.startswith(f"# The cloud, for the installers.\n{LONG}.provider")
-    for line in f"{LONG}.tools = docs", "p.base_reasoning = low", "p.base_context_window = 32768", "p.budget.daily = 5":
+    for line in f"{LONG}.tools = docs", "p.base_reasoning = low", "p.base_context_window = 32768", "p.colour.daily = 5":
         assert f"{line}\n" in text
     assert KEY not in await page.content()
 
@@ -126,7 +126,7 @@ async def test_adding_and_removing_on_a_phone(web, pages):
     config = load(web.site.home)
     assert {name: p.api_key.get_secret_value() for name, p in config.profiles.items()} == {LONG: "", "lab": KEY}
     assert [(server.profile, server.history) for server in config.ioservers] == [("lab", False)]
-    assert "budget" not in file.read_text()
+    assert "colour" not in file.read_text()
 
 
 async def test_keys_failures_and_leaving(web, pages):

@@ -104,7 +104,8 @@ async def test_a_conversation_goes_out_and_the_answer_comes_back(generate, stand
 
 async def test_input_includes_cached_tokens_and_output_includes_reasoning(generate, stand_in):
     stand_in.script.append(Answer("ok", input_tokens=90, cached_tokens=60, output_tokens=50, reasoning_tokens=45))
-    assert (await generate(request(model=THINKER))).usage == Usage(90, 50)
+    usage = (await generate(request(model=THINKER))).usage
+    assert usage == Usage(90, 50, cache_read=0 if stand_in.requests[-1].wire == "ollama" else 60)
 
 
 async def test_reasoning_is_asked_for_and_kept_out_of_the_answer(generate, stand_in):

@@ -219,7 +219,7 @@ async def test_the_file_keeps_its_mode_and_link_and_is_not_saved_over_a_change(o
 
 
 async def test_the_files_start_after_every_write_and_a_failure_is_taken_back(opened, stand_in, monkeypatch):
-    page = await opened("ioserver.aigen.task.a = 1", "p.budget.daily = 5")
+    page = await opened("ioserver.aigen.task.a = 1", "p.colour.daily = 5")
     written, failing, replace = [], [3], files._replace
 
     def watched(path, data):
@@ -238,7 +238,7 @@ async def test_the_files_start_after_every_write_and_a_failure_is_taken_back(ope
     await page.save({"n": new}, {"gate": {"profile": "n"}})
     assert written[-3:] == ["aigen_profiles.ini", "aigen.ini", "aigen_profiles.ini"]
     assert b"ioserver.aigen" not in page.texts()[0]
-    assert b"budget" not in page.texts()[1]
+    assert b"colour" not in page.texts()[1]
     assert len(list(page.settings.parent.iterdir())) == 2
 
 

@@ -16,7 +16,7 @@ PROFILES = """\
 # Ollama, in the cellar.
 Local.Provider=ollama
 #local.base_model = gemma3
-Local.budget.daily=5
+Local.colour.daily=5
 
   ! The cloud.
   cloud.provider : anthropic

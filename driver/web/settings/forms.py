@@ -29,6 +29,18 @@ _WORDS: dict[str, dict[str, tuple[str, str, str]]] = {
             "What the model may change",
             "Names or patterns, separated by commas, such as k.light.*. With none, it changes nothing.",
         ),
+        "budget.requests.day": ("Budget", "Requests a day", "Retries and tool rounds count too. Empty is no cap."),
+        "budget.requests.month": ("Budget", "Requests a month", "Days and months begin at the site's midnight."),
+        "budget.tokens.day": ("Budget", "Tokens a day", "Input and output together, such as 500k."),
+        "budget.tokens.month": ("Budget", "Tokens a month", "Such as 10M."),
+        "budget.cost.day": ("Budget", "Cost a day", "In US dollars. A model without a price is then refused."),
+        "budget.cost.month": ("Budget", "Cost a month", "In US dollars, at list prices or your own."),
+        "prices": (
+            "Budget",
+            "Your own prices",
+            "Input/output in US dollars for a million tokens, such as my-model 0.5/2, llama* 0/0. "
+            "The built-in models need none.",
+        ),
         "fallback": ("Other options", "Fallback", "The profile that answers while this one is down or out of quota."),
         "local": ("Other options", "Runs on site", "Only such a profile is shown cameras that are local-only."),
         "timeout": (

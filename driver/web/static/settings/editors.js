@@ -41,6 +41,7 @@ function profile(editor) {
     ioserver: surface,
     tools: bundles,
     writable: { wide: true },
+    prices: { wide: true },
   });
   return parts.toSpliced(2, 0, models(editor));
 }
