@@ -23,6 +23,7 @@ class Media:
     mime: str
     base64: str  # every provider and the session file want it so; it is encoded once
     camera: str = ""  # the camera or region that it shows, in lower case
+    taken: str = ""  # when that camera captured it, in ISO 8601
 
     @property
     def data_url(self) -> str:

@@ -25,7 +25,8 @@ class Captioned:
 
     @property
     def media(self) -> Media:
-        return Media("image", self.label, "image/jpeg", base64.b64encode(self.jpeg).decode(), self.camera)
+        data, taken = base64.b64encode(self.jpeg).decode(), self.time.isoformat(timespec="milliseconds")
+        return Media("image", self.label, "image/jpeg", data, self.camera, taken)
 
     @property
     def caption(self) -> str:

@@ -25,6 +25,10 @@ def timeline_folder(home: Path) -> Path:
     return home / "state/timeline"
 
 
+def audit_folder(home: Path) -> Path:
+    return home / "state/audit"
+
+
 def dataloggers_file(home: Path) -> Path:
     return home / "state/dataloggers.sqlite"
 

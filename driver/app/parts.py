@@ -89,7 +89,7 @@ async def open_parts(
     files = stack.enter_context(closing(Files(guard, config.limits.for_attachments, config.secrets.mask_content)))
     resolver = PromptResolver(cameras, files, config.limits.attachments, config.secrets.mask)
 
-    audit, ledger = Audit(config, table, clock), Ledger(config, table, clock)
+    audit, ledger = Audit(config, clock), Ledger(config, table, clock)
     await stack.enter_async_context(audit.keeping())
     await stack.enter_async_context(ledger.keeping())
     providers = Providers(config.profiles, ledger)

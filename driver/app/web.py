@@ -32,7 +32,9 @@ async def serve_http(address: Address, parts: Parts, restart: Callable[[], None]
     if config.mcp_clients:
         from driver.mcp.server import mcp_routes
 
-        mcp = mcp_routes(config, parts.table, parts.catalog, parts.approvals, parts.cache, parts.visitors, parts.clock)
+        mcp = mcp_routes(
+            config, parts.table, parts.catalog, parts.approvals, parts.cache, parts.visitors, parts.audit, parts.clock
+        )
         routes += await stack.enter_async_context(mcp)
     file = stack.enter_context(closing(SignInFile(sign_ins_file(config.home))))
     sign_ins = SignIns(config, file, await file.load(), parts.clock)

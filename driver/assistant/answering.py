@@ -41,7 +41,7 @@ class Services:
 
     def errands(self, who: Person) -> Errands:
         asker = "Manager Assistant" if who.role == "manager" else f"Assistant of {who}"
-        return Errands(self.engine, self.clock, self.config.secrets, asker)
+        return Errands(self.engine, self.clock, self.config.secrets, asker, who)
 
 
 class Answering:
@@ -149,6 +149,10 @@ class Answering:
             summary=transcript.summary,
             exchanges=await exchanges_so_far(conversation, transcript),
             on_round=self._end_round,
+            surface=self._role,
+            origin=str(conversation.owner),
+            persisted=True,
+            conversation=conversation.id,
         )
         self._tries.append(outcome := Outcome())
         return await self._services.engine.run(chosen.provider, options, question, outcome)

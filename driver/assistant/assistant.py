@@ -124,6 +124,8 @@ class Assistant:
         await self.stop(conversation)
         await conversation.delete()
         await self.stop(conversation)  # one may have begun meanwhile
+        self._services.engine.audit.forget(conversation.id)
+        await self._services.engine.audit.forgotten()
 
     async def _start(
         self,

@@ -11,6 +11,7 @@ from driver.engine.advice import explain, plainly
 from driver.engine.engine import Engine
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnOptions
+from driver.site.visitors import Person
 from providers.adapter import Usage
 from providers.errors import ProviderError
 from providers.messages import AssistantMessage, Text, Turn, UserMessage
@@ -42,6 +43,7 @@ class Errands:
     clock: Clock
     secrets: Secrets
     asker: str
+    who: Person
     usage: Usage = field(default_factory=Usage)
 
     async def title(self, providers: Sequence[Provider], message: str) -> str:
@@ -81,7 +83,8 @@ class Errands:
     async def _ask(self, provider: Provider, options: TurnOptions, text: str, what: str) -> Outcome:
         outcome = Outcome()
         try:
-            question = Question(f"{self.asker}, for a {what}", text, self.clock(), literal=True)
+            asker, who = f"{self.asker}, for a {what}", self.who
+            question = Question(asker, text, self.clock(), literal=True, surface=who.role, origin=str(who))
             return await self.engine.run(provider, options, question, outcome)
         finally:
             self.usage += outcome.usage

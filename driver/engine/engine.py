@@ -29,7 +29,7 @@ class Engine:
     def __init__(
         self, resolver: PromptResolver, config: Config, providers: Providers, audit: Audit, table: Table
     ) -> None:
-        self._resolver, self._providers, self._audit = resolver, providers, audit
+        self._resolver, self._providers, self.audit = resolver, providers, audit
         self._zone, self._secrets = config.zone, config.secrets
         self.shoot = resolver.shoot
         self._starting = asyncio.Lock()
@@ -42,7 +42,7 @@ class Engine:
         async with self._starting:
             await asyncio.sleep(0)
         outcome = outcome or Outcome()
-        with outcome.trail.followed(), self._audit.turn(provider.profile.name, question, outcome):
+        with outcome.trail.followed(), self.audit.turn(provider.profile.name, question, outcome):
             return await self._run(provider, options, question, outcome)
 
     async def _run(self, provider: Provider, options: TurnOptions, question: Question, outcome: Outcome) -> Outcome:

@@ -60,6 +60,7 @@ class Question:
     origin: str = ""  # who asked, as the timeline names them
     request_id: str = ""
     persisted: bool = False  # its surface keeps the conversation on disk
+    conversation: str = ""  # its ID, where `asker` does not name it
 
 
 @dataclass(slots=True)

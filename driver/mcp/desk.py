@@ -9,6 +9,7 @@ from starlette.types import Receive
 from datapoints.refusal import Refused
 from driver.clock import Clock
 from driver.config.load import Config
+from driver.engine.audit import Audit
 from driver.mcp.activity import Activity
 from driver.mcp.approvals import Approvals
 from driver.mcp.hints import is_protected
@@ -43,16 +44,26 @@ class Desk:
         approvals: Approvals,
         catalog: Catalog,
         cache: FileCache,
+        audit: Audit,
         config: Config,
         clock: Clock,
     ) -> None:
         self._standing, self._activity, self._approvals = standing, activity, approvals
         self._catalog, self._cache, self._config, self._clock = catalog, cache, config, clock
-        self._running = 0
+        self._audit, self._running = audit, 0
         self.seat = lru_cache(2 * MOST_SESSIONS)(self._seat)
 
     async def call(self, seat: Seat, call: ToolCall, receive: Receive) -> ToolResult:
         """`receive` is the HTTP request's, whose body has been read."""
+        with self._audit.call(f"{seat.applicant.origin} at {seat.applicant.address}", call) as end:
+            result, refusal = await self._call(seat, call, receive)
+            end(result, refusal)
+        time = self._clock().astimezone(self._config.zone).isoformat(timespec="seconds")
+        self._activity.called(call.name if call.name in seat.protected else "unknown", time, failed=result.failed)
+        return result
+
+    async def _call(self, seat: Seat, call: ToolCall, receive: Receive) -> tuple[ToolResult, str]:
+        """With the reason, if it was refused."""
         self._running += 1
         try:
             if self._running > MOST_CALLS:
@@ -61,12 +72,10 @@ class Desk:
                 await self._get_approval(seat, call.name, receive)
             result = await (seat.toolbox.call(call) if seat.applicant.session else _run_until_gone(seat, call, receive))
         except Refused as refusal:
-            result = ToolResult(call, f"Error: {call.name[:64]} was not run: {refusal}", failed=True)
+            return ToolResult(call, f"Error: {call.name[:64]} was not run: {refusal}", failed=True), str(refusal)
         finally:
             self._running -= 1
-        time = self._clock().astimezone(self._config.zone).isoformat(timespec="seconds")
-        self._activity.called(call.name if call.name in seat.protected else "unknown", time, failed=result.failed)
-        return result
+        return result, "" if call.name in seat.protected else "this client has no such tool"
 
     def files(self, seat: Seat) -> list[CachedFile]:
         """Those that it has made. They hold what protected tools gave, so they need approval too."""

@@ -26,6 +26,7 @@ from datapoints.table import Table
 from driver.clock import Clock
 from driver.config.load import Config
 from driver.config.mcp import shared_bundles
+from driver.engine.audit import Audit
 from driver.mcp.activity import Activity
 from driver.mcp.approvals import Approvals
 from driver.mcp.desk import Desk, Seat
@@ -58,6 +59,7 @@ async def mcp_routes(
     approvals: Approvals,
     cache: FileCache,
     visitors: Visitors,
+    audit: Audit,
     clock: Clock,
 ) -> AsyncIterator[list[BaseRoute]]:
     async with AsyncExitStack() as stack:
@@ -65,7 +67,7 @@ async def mcp_routes(
         stack.push_async_callback(tasks.cancel_all)
         for name, standing in approvals.standings.items():
             activity = stack.enter_context(closing(Activity(standing.client, table, visitors)))
-            desk = Desk(standing, activity, approvals, catalog, cache, config, clock)
+            desk = Desk(standing, activity, approvals, catalog, cache, audit, config, clock)
             service = services[name] = _Service(desk, standing, activity)
             started = asyncio.Event()
             tasks.start(service.run(started), f"MCP for {name}")

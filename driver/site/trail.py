@@ -1,6 +1,7 @@
 """What one turn or MCP call saw and did, gathered as it happens so that a failure or a cancellation loses none."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -41,6 +42,25 @@ class Trail:
     tools: list[ToolUse] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
     spendings: list[Spending] = field(default_factory=list)
+    # The audit's. One puts the trail so far on disk; the other hears of a write's outcome after the turn has ended.
+    save: Callable[[], Awaitable[None]] | None = None
+    on_late_outcome: Callable[[], object] | None = None
+
+    async def intend(self, *writes: Write) -> None:
+        """To be awaited before they are made, so that not even a crash hides them."""
+        self.writes += writes
+        try:
+            if self.save:
+                await self.save()
+        except asyncio.CancelledError:
+            for write in writes:
+                self.settle(write, "it was cancelled before it was sent")
+            raise
+
+    def settle(self, write: Write, refusal: str | None = None) -> None:
+        write.state, write.reason = "done" if refusal is None else "refused", refusal or ""
+        if self.on_late_outcome:
+            self.on_late_outcome()
 
     @property
     def frames(self) -> list[Media]:

@@ -4,13 +4,14 @@ import asyncio
 import json
 import logging
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from datapoints.names import Pattern, parse_name, root_of
 from datapoints.refusal import Refused, excerpt
-from datapoints.table import Change, Table
+from datapoints.table import Change, Pending, Table
 from driver.site.trail import Write, current_trail
 from driver.site.variables import Variables
 from driver.tasks import wait_at_most
@@ -91,7 +92,9 @@ class ControlTools:
         for point, write in zip(points, order.values, strict=True):
             if writes.setdefault(point.device.name, (point, write.value))[1] != write.value:
                 raise ToolError(f"nothing was changed: {title(point.device)} was given two values; give one")
-        outcomes = await asyncio.gather(*(self._set(point, value, caller) for point, value in writes.values()))
+        orders = [(point, _write(point.device.name, as_device_takes(point, asked))) for point, asked in writes.values()]
+        await current_trail().intend(*(write for _, write in orders))
+        outcomes = await asyncio.gather(*(self._set(point, write, caller) for point, write in orders))
         text = "\n".join(line for _, line in outcomes)
         if not any(accepted for accepted, _ in outcomes):
             raise ToolError(text)
@@ -105,15 +108,18 @@ class ControlTools:
         name = parse_name("$" + order.name.strip().removeprefix("$"))
         if self._table.get(name) is None and self._table.get(f"{name}!") is not None:
             name += "!"  # or it would make a second variable, which no rule reads
-        self._permitted(name, order.value, caller)
+        self._permitted(name, None if order.delete else order.value, caller)
         is_ours = self._table.is_drivers(name)
         if order.delete and not is_ours:
+            current_trail().writes.append(Write(name, None, "refused", "HSYCO's link cannot delete a variable"))
             raise ToolError(f"{name} is HSYCO's, and its link cannot delete a variable")
+        await current_trail().intend(write := _write(name, None if order.delete else order.value))
         if order.delete:
             existed = self._table.get(name) is not None
             self._variables.delete(name, caller.origin)
+            current_trail().settle(write, None if existed else "there was no such variable")
             return f"{name} was deleted." if existed else f"There was no {name}."
-        await self._command(name, order.value, caller)
+        await self._command(write, caller)
         return f"{name} is now {self._show.cell(order.value)}." if is_ours else f"HSYCO took the new value of {name}."
 
     @tool
@@ -126,7 +132,8 @@ class ControlTools:
         # HSYCO sets it in every project, so a pattern for one project must not reach it.
         project = "all" if self._table.hosts.expects_link else order.project
         name = self._permitted(parse_name(f"ui.{project}.{order.object}.{order.attribute}"), order.value, caller)
-        await self._command(name, order.value, caller)
+        await current_trail().intend(write := _write(name, order.value))
+        await self._command(write, caller)
         return f"{name} was set."
 
     async def _target(self, text: str, value: str, caller: Caller) -> Point:
@@ -154,29 +161,32 @@ class ControlTools:
         advice = "Unless it is surely one of these, tell the user" if note else "Call again with names from"
         raise ToolError(f"nothing was changed: {excerpt(text)} is not one device. {advice}: {names}{more}")
 
-    def _permitted(self, name: str, value: str, caller: Caller) -> str:
+    def _permitted(self, name: str, value: str | None, caller: Caller) -> str:
         if self._finder.privacy.forbids_writing(name):
+            current_trail().writes.append(Write(name, value, "refused", "no model may write it"))
             raise ToolError(f"refused, and nothing was changed: no model may write {name}")
         if not any(pattern.matches(name) for pattern in caller.writable):
             log.warning("%s may not write %s, which %s.writable does not name", caller.origin, name, caller.settings)
-            if self._table.on_command and (record := self._table.on_command(name, value, caller.origin)):
-                record(Refused("readonly", f"{caller.settings}.writable does not name it"))
+            reason = f"{caller.settings}.writable does not name it"
+            current_trail().writes.append(Write(name, value, "refused", reason))
+            if self._table.on_command and (record := self._table.on_command(name, value or "", caller.origin)):
+                record(Refused("readonly", reason))
             raise ToolError(
                 f"refused, and nothing was changed: you are not allowed to change {name}. "
                 f"Tell the user so. The installer can allow it in the setting {caller.settings}.writable"
             )
         return name
 
-    async def _set(self, point: Point, asked: str, caller: Caller) -> tuple[bool, str]:
+    async def _set(self, point: Point, write: Write, caller: Caller) -> tuple[bool, str]:
         """Whether the command was accepted, and what came of it."""
-        device, value, reported = point.device, as_device_takes(point, asked), asyncio.Event()
+        device, value, reported = point.device, write.value or "", asyncio.Event()
 
         def hear(change: Change) -> None:
             reported.set()
 
         self._table.subscribe(pattern := Pattern(device.name), hear)
         try:
-            await self._command(device.name, value, caller)
+            await self._command(write, caller)
             if not agrees(device, self._table.get(device.name), value) and point.value is not None:
                 await wait_at_most(REPORT_WAIT, reported.wait())
         except Refused as refusal:
@@ -190,15 +200,30 @@ class ControlTools:
         still = f" It still reads {reading(now, self._show)}." if is_fresh else ""
         return True, f"{self._show.cell(value)} was sent to {title(device)}, which has not confirmed it.{still}"
 
-    async def _command(self, name: str, value: str, caller: Caller) -> None:
-        log.info("%s writes %s", caller.origin, name)
-        current_trail().writes.append(write := Write(name, value.encode(errors="replace").decode()))
+    async def _command(self, write: Write, caller: Caller) -> None:
+        log.info("%s writes %s", caller.origin, write.name)
+        settle = partial(current_trail().settle, write)
         try:
-            pending = self._table.command(name, write.value or "", caller.origin)
-            # Shielded, so that the timeline learns the outcome even if the turn is cancelled.
-            if pending and isinstance(refusal := await asyncio.shield(pending), Refused):
-                raise refusal
+            pending = self._table.command(write.name, write.value or "", caller.origin)
         except Refused as refusal:
-            write.state, write.reason = "refused", str(refusal)
+            settle(str(refusal))
             raise
-        write.state = "done"
+        if not pending:
+            settle()
+            return
+
+        def hear(word: Pending) -> None:
+            if not word.cancelled():
+                settle(str(word.result()) if isinstance(word.result(), Refused) else None)
+
+        # Heard and shielded, so that the trail and the timeline learn the outcome even if the turn is cancelled.
+        if pending.done():
+            hear(pending)
+        else:
+            pending.add_done_callback(hear)
+        if isinstance(result := await asyncio.shield(pending), Refused):
+            raise result
+
+
+def _write(name: str, value: str | None) -> Write:
+    return Write(name, value and value.encode(errors="replace").decode())
