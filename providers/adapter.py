@@ -35,7 +35,12 @@ class Request:
     tools: ToolSet = NO_TOOLS
     parallel_tools: bool = True
     may_call_tools: bool = True  # some servers let the model call them all the same
-    schema: Json | None = None  # of the answer
+    schema: Json | None = None  # of the answer, in the part of JSON Schema that all five APIs take
+
+    @property
+    def sole_schema(self) -> Json | None:
+        """For servers that refuse a schema beside tools, or apply it from the first token and so prevent any call."""
+        return None if self.tools and self.may_call_tools else self.schema
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +78,14 @@ class Adapter(ABC):
     @abstractmethod
     async def list_models(self) -> list[str]:
         """In the endpoint's order. Costs no tokens."""
+
+    async def listing(self) -> dict[str, Json]:
+        """The list's whole entries by model, where they tell more than names."""
+        return {}
+
+    async def details(self, name: str) -> Json:
+        """The endpoint's own description of one model, where it has one."""
+        return {}
 
     async def describe(self, model: Model) -> Model:
         """Add what the endpoint itself tells of the model."""

@@ -103,6 +103,8 @@ def _reply(request: Request, answer: Any) -> Reply:
     if stop == "end" and not calls and blocks and blocks[-1]["type"] == "tool_search_tool_result":
         stop = "searched"
     usage = read_usage(answer.get("usage"), _INPUT_COUNTS, ["output_tokens"], *_CACHE_COUNTS)
+    if answer["stop_reason"] == "schema_enforcement_failed":  # to be discarded, with its calls
+        return Reply(AssistantMessage(""), "end", usage)
     # Thinking is bound to all that precedes it, so trimmed history would be refused: it ends with its turn.
     thought = any(block["type"] in ("thinking", "redacted_thinking") for block in blocks)
     return Reply(AssistantMessage(text, calls, Native(origin_of(request), blocks)), stop, usage, binds_prefix=thought)

@@ -29,6 +29,8 @@ def body_of(request: Request) -> Json:
     elif request.model.reasoning:
         body["thinking"] = {"type": "adaptive"}
         body["output_config"] = {"effort": "low" if request.model.reasoning == "minimal" else request.model.reasoning}
+    if request.schema:
+        body.setdefault("output_config", {})["format"] = {"type": "json_schema", "schema": request.schema}
     if request.tools:
         body["tools"] = _tools(request.tools, cached)
         body["tool_choice"] = (

@@ -60,6 +60,11 @@ _TOO_LONG = re.compile(
 _BLAME = {
     "tool_search": re.compile(r"tool.search|tool.reference|defer_loading|namespace", re.IGNORECASE),
     "prompt_cache": re.compile(r"cache_control|prompt_cache_key"),
+    "structured_output": re.compile(
+        r"response.?(format|mime.?type|json.?schema)|json_schema|(output_config|text)\.format|structured.output"
+        r"|output format|(schema in|invalid|Request\.) ?format",
+        re.IGNORECASE,
+    ),
     # Ollama, vLLM, llama.cpp (as a 500), Google, OpenRouter (as a 404), and those that word it as OpenAI does.
     "tools": re.compile(
         r"does not support (tools|tool use|(tool|function) calling)|enable-auto-tool-choice|tools param requires"

@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from providers.adapter import Adapter
 from providers.messages import Json
@@ -23,8 +23,8 @@ async def told_of(adapter: Adapter, provider: ProviderName, names: list[str]) ->
     told = {name: Told(_named_for_chat(provider, name)) for name in names}
     if provider == "openai_compatible" and names:
         with suppress(Exception):
-            for entry in (await _client(adapter).get("/models", cast_to=object))["data"]:
-                told[entry["id"]] = _listed(entry)
+            for name, entry in (await adapter.listing()).items():
+                told[name] = _listed(entry)
     return told
 
 
@@ -33,11 +33,6 @@ async def first_for_chat(adapter: Adapter, provider: ProviderName, names: list[s
         if (await _shown(adapter, name)).chats if provider == "ollama" else _named_for_chat(provider, name):
             return name
     return None
-
-
-def _client(adapter: Adapter) -> Any:
-    """The adapters and their SDKs' types drop these fields."""
-    return vars(adapter)["_client"]
 
 
 def _named_for_chat(provider: ProviderName, name: str) -> bool:
@@ -53,7 +48,7 @@ def _listed(entry: Json) -> Told:
 
 async def _shown(adapter: Adapter, name: str) -> Told:
     with suppress(Exception):
-        shown = await _client(adapter)._request(dict, "POST", "/api/show", json={"model": name})
+        shown = await adapter.details(name)
         values = [_SWITCH.get(value, value) for value in (shown.get("thinking") or {}).get("values") or ()]
         chats = "completion" in (shown.get("capabilities") or ["completion"])
         return Told(chats, tuple(level for level in LEVELS if level in values) or None)

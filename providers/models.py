@@ -14,7 +14,7 @@ ProviderName = Literal["anthropic", "openai", "openai_compatible", "gemini", "ol
 Tier = Literal["mini", "base", "advanced", "compaction"]
 Reasoning = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Capability = Literal["image", "audio", "pdf", "office", "tools"]
-Feature = Literal["tool_search", "prompt_cache"]
+Feature = Literal["tool_search", "prompt_cache", "structured_output"]
 
 LEVELS: tuple[Reasoning, ...] = get_args(Reasoning)
 
@@ -30,6 +30,7 @@ class Model:
     max_output_tokens: int | None = None
     tool_search: bool = False
     prompt_cache: bool = False
+    structured_output: bool = True  # until it is refused
 
 
 class ModelFacts(BaseModel):

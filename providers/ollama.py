@@ -40,6 +40,12 @@ class _Client(ollama.AsyncClient):
         request: Any = self._request
         return await request(dict, "POST", "/api/chat", content=encoded(body), stream=body["stream"])
 
+    async def post_show(self, name: str) -> Json:
+        """The SDK's `show` drops a model's reasoning levels."""
+        request: Any = self._request
+        shown: Json = await request(dict, "POST", "/api/show", json={"model": name})
+        return shown
+
 
 class OllamaAdapter(Adapter):
     def __init__(self, endpoint: Endpoint) -> None:
@@ -69,6 +75,10 @@ class OllamaAdapter(Adapter):
     async def list_models(self) -> list[str]:
         with _sdk_errors():
             return [name for entry in (await self._client.list()).models if (name := entry.model or entry.name)]
+
+    async def details(self, name: str) -> Json:
+        with _sdk_errors():
+            return await self._client.post_show(name)
 
     async def describe(self, model: Model) -> Model:
         with _sdk_errors():
@@ -126,6 +136,8 @@ def _body(request: Request) -> Json:
     }
     if reasoning := request.model.reasoning:
         body["think"] = _THINK.get(reasoning, reasoning)
+    if schema := request.sole_schema:
+        body["format"] = schema
     # Ollama cannot turn tool use off. The tools stay even so, or it would read this prompt and the next afresh.
     if request.tools:
         body["tools"] = as_functions(request.tools)

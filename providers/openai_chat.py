@@ -8,7 +8,7 @@ from providers.adapter import Endpoint, Reply, Request, Stop, TextListener, read
 from providers.calls import CallReader, dump_arguments
 from providers.errors import Failure, ProviderError, cut_short, http_error
 from providers.messages import AssistantMessage, Json, Media, Message, Native, Text, UserMessage
-from providers.openai_client import OpenAIClientAdapter, sdk_errors
+from providers.openai_client import OpenAIClientAdapter, sdk_errors, strict_format
 from providers.toolset import as_functions
 
 _STOPS: dict[str, Stop] = {"length": "length", "content_filter": "refusal"}
@@ -66,6 +66,8 @@ def _body(request: Request, refused: set[str], *, streamed: bool) -> Json:
     body: Json = {"model": request.model.id, "messages": messages, cap_field: request.max_output_tokens, "store": False}
     if request.model.reasoning:
         body["reasoning_effort"] = request.model.reasoning
+    if schema := request.sole_schema:
+        body["response_format"] = {"type": "json_schema", "json_schema": strict_format(schema)}
     if request.tools:
         body["tools"] = as_functions(request.tools)
         if not request.parallel_tools:

@@ -30,9 +30,12 @@ class OpenAIClientAdapter(Adapter):
         )
 
     async def list_models(self) -> list[str]:
+        return list(await self.listing())
+
+    async def listing(self) -> dict[str, Json]:
         with sdk_errors():
             page: Any = await self._client.get("/models", cast_to=object)
-            return [model["id"] for model in page["data"] or ()]
+            return {model["id"]: model for model in page["data"] or ()}
 
     async def close(self) -> None:
         await self._client.close()
@@ -48,6 +51,10 @@ class OpenAIClientAdapter(Adapter):
             stream=True,
             stream_cls=openai.AsyncStream[object],
         )
+
+
+def strict_format(schema: Json) -> Json:
+    return {"name": "answer", "schema": schema, "strict": True}
 
 
 @contextmanager

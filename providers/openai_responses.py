@@ -8,7 +8,7 @@ from providers.adapter import Reply, Request, Stop, TextListener, read_usage
 from providers.calls import CallReader, dump_arguments
 from providers.errors import cut_short, http_error
 from providers.messages import AssistantMessage, Json, Media, Message, Native, Text, UserMessage
-from providers.openai_client import OpenAIClientAdapter, sdk_errors
+from providers.openai_client import OpenAIClientAdapter, sdk_errors, strict_format
 from providers.toolset import ToolSet, ToolSpec, declaration, remembered, to_json
 
 # The API refuses a lower cap.
@@ -44,6 +44,8 @@ def _body(request: Request) -> Json:
         body["reasoning"] = {"effort": request.model.reasoning}
     if request.model.prompt_cache:
         body["prompt_cache_key"] = _cache_key(request.tools, request.system)
+    if request.schema:
+        body["text"] = {"format": {"type": "json_schema", **strict_format(request.schema)}}
     if request.tools:
         body["tools"] = _tools(request.tools)
         body["parallel_tool_calls"] = request.parallel_tools

@@ -19,8 +19,10 @@ from driver.config.profiles import Profile
 from driver.config.properties import ConfigError, Entry
 from driver.config.secrets import Secrets, secrets_in_url
 from driver.config.settings import IOServerSettings, LimitSettings, LineSettings, SiteSettings
+from driver.config.tasks import check_task
 from driver.config.values import Address
 from driver.config.web import ClientUserSettings, HttpSettings, ManagerSettings
+from resolvers.guard import FileGuard
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +77,10 @@ def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | 
         _check_profile(known, ioserver.profile, file.ioserver_sections[ioserver.name]["profile"], home)
     if not (home / site.root).is_dir():
         raise ConfigError(file.sections[""]["hsyco.root"].problem("expected a folder that exists"))
+    guard = FileGuard(home, home / site.root)
+    for ioserver in ioservers:
+        for task in ioserver.tasks:
+            check_task(task, file.task_sections[ioserver.name][task.name], known[ioserver.profile], cameras, guard)
     if line.listen and not line.password.get_secret_value():
         warnings.append(f"{file.path}: the line protocol is off, because line.password is not set")
 

@@ -17,6 +17,7 @@ from driver.config.hsyco import HsycoSettings
 from driver.config.mcp import McpClientSettings, McpSettings
 from driver.config.mqtt import MIRROR_NAME, MirrorSettings, MqttSettings
 from driver.config.properties import ConfigError, Entries, S, Section
+from driver.config.tasks import TaskSettings, read_task, take_tasks, task_keys_like
 from driver.config.values import NAME, NO_SECRET, Address, AnyCase, Flag, Listen, Off, PathList, Zone
 from driver.config.web import ClientUserSettings, HttpSettings, ManagerSettings
 from resolvers.limits import Limits
@@ -24,8 +25,6 @@ from resolvers.tokens import CAMERA_NAME
 
 FILE = "config/aigen.ini"
 _RESERVED_NAMES = ("assistant", "camera", "driver", "mcp", "ui")
-# Keys that are set aside for features this version lacks. They must not read as typing mistakes.
-_RESERVED_KEYS = re.compile(r"ioserver\.[^.]+\.task\..+")
 _A_CENTURY = 100 * 365 * 24 * 60
 
 
@@ -73,6 +72,7 @@ class SiteSettings(Section):
 
 class IOServerSettings(Section):
     name: str = Field(exclude=True)
+    tasks: tuple[TaskSettings, ...] = Field((), exclude=True)
     profile: Annotated[str, AnyCase]
     model: Annotated[Literal["base", "advanced"], AnyCase] = "base"
     max_output_tokens: PositiveInt = Field(1024, alias="maxoutputtokens")
@@ -99,6 +99,7 @@ class SettingsFile:
     path: Path
     sections: dict[str, Entries]
     ioserver_sections: dict[str, Entries]
+    task_sections: dict[str, dict[str, Entries]]
     camera_sections: dict[str, Entries]
     mirror_sections: dict[str, Entries]
     datalogger_sections: dict[str, Entries]
@@ -169,7 +170,12 @@ class SettingsFile:
         for name in self.ioserver_sections:
             if name in _RESERVED_NAMES:
                 raise ConfigError(f"{self.path}: ioserver.{name}: other datapoints have this name; choose another")
-        return self._family(IOServerSettings, "ioserver", self.ioserver_sections)
+        for name, tasks in self.task_sections.items():
+            if name not in self.ioserver_sections:
+                entry = next(entry for entries in tasks.values() for entry in entries.values())
+                raise ConfigError(entry.problem(f"there is no I/O server {name}; it needs ioserver.{name}.profile"))
+        servers = self._family(IOServerSettings, "ioserver", self.ioserver_sections)
+        return [server.model_copy(update={"tasks": self._tasks(server.name)}) for server in servers]
 
     def cameras(self) -> list[CameraSettings]:
         sections = self.camera_sections
@@ -180,6 +186,12 @@ class SettingsFile:
                     entry = sections[camera.name][f"region.{region}"]
                     raise ConfigError(entry.problem(f"cam:{camera.name}.{region} means another camera already"))
         return cameras
+
+    def _tasks(self, ioserver: str) -> tuple[TaskSettings, ...]:
+        return tuple(
+            read_task(name, entries, f"{self.path}: ioserver.{ioserver}.task.{name}.")
+            for name, entries in self.task_sections.get(ioserver, {}).items()
+        )
 
     def _family(self, section: type[S], prefix: str, family: dict[str, Entries]) -> list[S]:
         return [
@@ -220,12 +232,10 @@ def read_settings(path: Path, warnings: list[str], data: bytes | None = None) ->
     shortest_name = rf"(?={CAMERA_NAME}\.)[\w.-]*?\w"
     cameras = properties.take_family(entries, "camera.", shortest_name, CameraSettings.options(), SHAPE_OPTION)
     mirrors = properties.take_family(entries, "mqtt.mirror.", MIRROR_NAME, MirrorSettings.options())
+    tasks = take_tasks(entries)
     for key, entry in entries.items():
-        if not _RESERVED_KEYS.fullmatch(key):
-            raise ConfigError(properties.unknown(entry, _keys_like(key)))
-        if entry.value.lower() not in ("", "off"):
-            warnings.append(entry.problem("has no effect in this version"))
-    return SettingsFile(path, sections, ioservers, cameras, _folded(mirrors), *others)
+        raise ConfigError(properties.unknown(entry, _keys_like(key)))
+    return SettingsFile(path, sections, ioservers, tasks, cameras, _folded(mirrors), *others)
 
 
 def _folded(family: dict[str, Entries]) -> dict[str, Entries]:
@@ -234,6 +244,7 @@ def _folded(family: dict[str, Entries]) -> dict[str, Entries]:
 
 def _keys_like(key: str) -> Iterator[str]:
     yield from (prefix + option for prefix, options in _SECTIONS.items() for option in options)
+    yield from task_keys_like(key)
     parts = key.split(".")
     for name in {"<name>", *(".".join(parts[1:end]) for end in range(2, len(parts))), *parts[2:3]}:
         if re.fullmatch(NAME, name) or name == "<name>":

@@ -43,7 +43,8 @@ class Draft:
         turns = (*self._shown_turns(), self.messages)
         messages = [history.limited_to(self.model.capabilities, message) for turn in turns for message in turn]
         parallel = self._options.parallel_tools
-        return Request(self.model, messages, cap, self._system, self.tools, parallel, may_call_tools)
+        schema = self._options.schema if self.model.structured_output else None
+        return Request(self.model, messages, cap, self._system, self.tools, parallel, may_call_tools, schema)
 
     def add(self, reply: Reply, *messages: Message) -> None:
         """Goes on from `reply`, the answer to the request as it stands."""
@@ -148,6 +149,8 @@ class Draft:
             self._change_tools(toolset(self._specs))
         elif self.model.prompt_cache and error.blames("prompt_cache"):
             self.model = replace(self.model, prompt_cache=False)
+        elif self._options.schema and self.model.structured_output and error.blames("structured_output"):
+            self.model = replace(self.model, structured_output=False)
         elif self.tools and len(self.messages) == 1 and error.blames("tools"):
             self.model = replace(self.model, capabilities=self.model.capabilities - {"tools"})
             self.withdraw_tools()

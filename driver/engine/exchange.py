@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from driver.engine.calls import run_calls
 from driver.engine.draft import GO_ON, Draft
+from driver.engine.history import well_formed
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnFailed, TurnOptions
 from providers.adapter import Reply
 from providers.errors import Failure, ProviderError
-from providers.messages import Message, Text, UserMessage
+from providers.messages import AssistantMessage, Message, Text, UserMessage
 from providers.models import Model
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 REASONING_ROOM = 16_384
 _NO_ROOM = "the conversation is too long for the model"
 _MISFIRED = UserMessage([Text("[your tool call was malformed, and did not run; make it again with valid JSON]")])
+_INVALID = "[your answer was invalid: {}. Answer again with only the JSON; give null where no valid value is true]"
 
 
 class Exchange:
@@ -33,7 +35,7 @@ class Exchange:
         draft = self._draft
         draft.fit()
         try:
-            reply = await self._rounds()
+            reply = await self._repaired(await self._rounds())
         finally:
             for warning in draft.warnings:
                 log.warning("%s: %s", self._question.asker, warning)
@@ -54,6 +56,16 @@ class Exchange:
             return reply
         await self._end_round()
         self._draft.withdraw_tools()  # not every server can turn tool use off
+        return await self._ask(may_call_tools=False)
+
+    async def _repaired(self, reply: Reply) -> Reply:
+        """One more try, in which no tool runs. A cut answer would only be cut again."""
+        text = reply.message.text.strip()
+        if not self._options.find_fault or reply.stop == "length" or not (fault := self._options.find_fault(text)):
+            return reply
+        await self._end_round()
+        said = [AssistantMessage(well_formed(text))] if text else []
+        self._draft.add(reply, *said, UserMessage([Text(_INVALID.format(fault))]))
         return await self._ask(may_call_tools=False)
 
     async def _end_round(self) -> None:

@@ -1,6 +1,6 @@
 """What an MCP client is told of a tool besides its description, so that it knows when to ask its user."""
 
-from driver.tools.policy import RULES
+from driver.config.bundles import RULES
 from providers.toolset import ToolSpec
 
 _VERBS = {"apply", "capture", "check", "close", "create", "get", "list", "open", "query", "read", "request", "run"}

@@ -9,9 +9,10 @@ from collections.abc import Iterable
 from pydantic import ValidationError
 
 from datapoints.refusal import Refused, excerpt
+from driver.config.bundles import RULES
 from driver.config.load import Config
 from driver.site.trail import ToolUse, current_trail
-from driver.tools.policy import RULES, Caller
+from driver.tools.policy import Caller
 from driver.tools.specs import spec_of
 from driver.tools.tool import Arguments, Result, Tool, ToolError
 from providers.messages import ToolCall, ToolResult

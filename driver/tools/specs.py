@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection
 
-from driver.tools.policy import ALWAYS_VISIBLE, RULES
+from driver.config.bundles import RULES
+from driver.tools.policy import ALWAYS_VISIBLE
 from driver.tools.schema import schema_of
 from driver.tools.tool import Tool
 from providers.toolset import ToolSpec

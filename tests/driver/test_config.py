@@ -151,12 +151,11 @@ def test_a_mistake_in_a_connection_is_named(tmp_path, settings, cause):
     assert cause in str(error.value)
 
 
-def test_unknown_profile_keys_repeats_and_reserved_keys_are_warnings(tmp_path):
-    settings = "line.password = a\nline.password = b\nioserver.aigen.task.x.prompt = x"
+def test_unknown_profile_keys_and_repeats_are_warnings(tmp_path):
+    settings = "line.password = a\nline.password = b"
     config = loaded(tmp_path, settings, "local.base_modle = x")
     assert [warning.partition(", ")[2] for warning in config.warnings] == [
         "line 3: line.password: replaces the value on line 2",
-        "line 4: ioserver.aigen.task.x.prompt: has no effect in this version",
         "line 3: local.base_modle: unknown key; did you mean local.base_model?",
     ]
 

@@ -7,13 +7,12 @@ import re
 import pytest
 
 from driver import app
-from driver.config.bundles import BUNDLES
+from driver.config.bundles import BUNDLES, RULES
 from driver.config.load import load
 from driver.config.values import Address
 from driver.rules.check import rule_problems
 from driver.site.directory import Devices
 from driver.tools.knowledge.handbook import FOLDER, procedures
-from driver.tools.policy import RULES
 from sim.console.replica import Replica
 from sim.console.script import read_script, run_scripts
 from tests.support.knowledge import Knowledge, caller, rows

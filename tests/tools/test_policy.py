@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from driver.config.bundles import BUNDLES
+from driver.config.bundles import BUNDLES, RULES
 from driver.config.load import load
 from driver.config.properties import ConfigError
-from driver.tools.policy import ALWAYS_VISIBLE, RULES, Caller
+from driver.tools.policy import ALWAYS_VISIBLE, Caller
 from driver.tools.schema import schema_of
 from driver.tools.tool import Arguments
 from tests.support.site import WIRES

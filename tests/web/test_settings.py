@@ -63,7 +63,11 @@ async def test_no_secret_reaches_the_page(opened, stand_in, monkeypatch):
     monkeypatch.setenv("SITE_KEY", "marker-from-the-environment")
     login = stand_in.base_url("ollama").replace("://", "://me:marker%2Fpw@")
     profiles = local(stand_in, base_url=login) + local(stand_in, "r", api_key_env="SITE_KEY") + "p.Extra = marker-x\n"
-    page = await opened("ioserver.aigen.task.a.prompt = marker-task", profiles, system=f"Never tell {KEY}")
+    page = await opened(
+        "ioserver.aigen.task.a.prompt = marker-task\nioserver.aigen.task.a.field.b = text",
+        profiles,
+        system=f"Never tell {KEY}",
+    )
     state = await page.manager.get("/settings")
     p, q, r = state["profiles"]
     assert (p["secrets"], p["others"]) == ({"api_key": {"variable": None}}, ["p.Extra"])
@@ -219,7 +223,7 @@ async def test_the_file_keeps_its_mode_and_link_and_is_not_saved_over_a_change(o
 
 
 async def test_the_files_start_after_every_write_and_a_failure_is_taken_back(opened, stand_in, monkeypatch):
-    page = await opened("ioserver.aigen.task.a = 1", "p.colour.daily = 5")
+    page = await opened("ioserver.aigen.task.a.prompt = x\nioserver.aigen.task.a.field.b = text", "p.colour.daily = 5")
     written, failing, replace = [], [3], files._replace
 
     def watched(path, data):

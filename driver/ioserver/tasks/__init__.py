@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from datapoints.names import Pattern
 from datapoints.refusal import Refused
 from datapoints.table import Table
 from driver.clock import Clock
@@ -9,7 +10,11 @@ from driver.config.load import Config
 from driver.config.settings import IOServerSettings
 from driver.engine.engine import Engine
 from driver.engine.provider import Provider
+from driver.ioserver.tasks.asking import Asker
+from driver.ioserver.tasks.task import Surroundings, Task
+from driver.ioserver.watches import keep_watch
 from driver.site.pictures import Pictures
+from driver.tasks import Tasks
 from driver.tools.catalog import Catalog
 
 
@@ -28,16 +33,42 @@ class TaskBoard:
         clock: Clock,
         reject: Callable[[str, Refused, str], None],
     ) -> None:
-        pass
+        self._config, self._prefix = config, f"{settings.name}.task."
+        self._around = Surroundings(settings, table, clock, pictures, Tasks(), reject)
+        self.tasks = {
+            task.name: Task(task, Asker(task, settings, config, engine, provider, catalog), self._around)
+            for task in settings.tasks
+        }
+
+    @property
+    def pooled(self) -> dict[str, Task]:
+        """Those whose runs several drivers share. A transport starts one with `submit`."""
+        return {name: task for name, task in self.tasks.items() if task.settings.pool}
 
     def start(self) -> None:
-        pass
+        around = self._around
+        for task in self.tasks.values():
+            task.open()
+            if watch := task.settings.watch:
+                watching = keep_watch(watch, task, self._config, around.table, around.clock)
+                around.work.start(watching, f"watch of {task.name}")
 
     async def stop(self) -> None:
-        pass
+        for task in self.tasks.values():
+            task.close()
+        await self._around.work.cancel_all()
 
     def command(self, name: str, value: str, origin: str) -> None:
-        raise Refused("unknown", f"no datapoint {name}")
+        task_name, _, action = name.removeprefix(self._prefix).partition(".")
+        if (task := self.tasks.get(task_name)) is None:
+            raise Refused("unknown", f"no datapoint {name}; the tasks are: {', '.join(self.tasks) or 'none'}")
+        if action == "run":
+            task.command(value, origin)
+        elif self._around.table.get(name) is None:
+            raise Refused("unknown", f"no datapoint {name}; a task takes run")
+        else:
+            raise Refused("readonly", f"{name} can only be read")
 
     def fleeting_names(self) -> list[str]:
-        return []
+        """All of them: an answer must not outlive the driver that vouches for it."""
+        return list(self._around.table.select(Pattern(f"{self._prefix}*")))

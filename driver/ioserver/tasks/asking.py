@@ -1,0 +1,105 @@
+"""Puts a task's question to the model, and decides what its answer is worth."""
+
+import logging
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+from driver.config.bundles import RULES
+from driver.config.load import Config
+from driver.config.settings import IOServerSettings
+from driver.config.tasks import TaskSettings
+from driver.engine.engine import Engine
+from driver.engine.provider import Provider
+from driver.engine.turn import Outcome, Question, TurnOptions
+from driver.ioserver.tasks import wording
+from driver.ioserver.tasks.answers import Invalid, Value, fault_in, read_answer
+from driver.tools.catalog import Catalog
+from driver.tools.policy import Caller
+from resolvers.prompt import Shots
+
+log = logging.getLogger(__name__)
+
+
+class Verdict(NamedTuple):
+    values: dict[str, Value] | None  # none without a valid answer
+    reason: str
+    outcome: Outcome
+
+
+class Asker:
+    def __init__(
+        self,
+        task: TaskSettings,
+        server: IOServerSettings,
+        config: Config,
+        engine: Engine,
+        provider: Provider,
+        catalog: Catalog,
+    ) -> None:
+        self.name = f"{server.name}.task.{task.name}"
+        self._task, self._engine, self._provider, self._secrets = task, engine, provider, config.secrets
+        self._references = [reference.path for reference in task.references]
+        self._instruction = config.secrets.mask_content(wording.instruction(task))
+        profile = config.profiles[server.profile]
+        bundles = profile.tools & {bundle for tool in task.tools for bundle in RULES[tool].bundles}
+        # Never anonymous: whoever runs a task gives only an ID, which the model does not see.
+        caller = Caller("ioserver", bundles, f"model of {self.name}", profile.writable, profile.name, only=task.tools)
+        toolbox = catalog.toolbox(caller)
+        self._options = TurnOptions(
+            task.model or server.model,
+            config.secrets.mask_content(task.system or server.system),
+            task.max_output_tokens or server.max_output_tokens,
+            toolbox if toolbox.specs else None,
+            server.parallel_tools,
+            server.max_tool_rounds,
+            schema=wording.schema(task.fields),
+            find_fault=partial(fault_in, task.fields),
+        )
+
+    async def shoot(self, now: datetime) -> Shots:
+        return await self._engine.shoot(self._task.prompt, (), now)
+
+    async def ask(self, request_id: str, origin: str, time: datetime, shots: Shots) -> Verdict:
+        if missing := missing_frames(shots):
+            return self._failed(missing, Outcome())
+        question = Question(
+            self.name,
+            self._task.prompt,
+            time,
+            self._references,
+            note=self._instruction,
+            shots=shots,
+            surface="task",
+            origin=origin,
+            request_id=request_id,
+        )
+        outcome = await self._engine.run(self._provider, self._options, question)
+        if outcome.error:
+            return Verdict(None, outcome.error, outcome)
+        if outcome.truncated:
+            return self._failed("the answer was cut off: raise maxoutputtokens", outcome)
+        try:
+            values = read_answer(self._task.fields, outcome.answer)
+        except Invalid as invalid:
+            return self._failed(f"the model's answer was invalid twice: {invalid}", outcome)
+        # Again, since JSON's escapes can hide a secret from the engine.
+        values = {name: self._secrets.mask_content(v) if isinstance(v, str) else v for name, v in values.items()}
+        untold = ", ".join(name for name, value in values.items() if value is None)
+        return Verdict(values, untold and f"the model cannot tell: {untold}", outcome)
+
+    def _failed(self, reason: str, outcome: Outcome) -> Verdict:
+        reason = self._secrets.mask_content(reason)
+        log.error("%s: %s", self.name, reason)
+        return Verdict(None, reason, outcome)
+
+
+def missing_frames(shots: Shots) -> str:
+    """Why they are not the frames that the prompt asks for, or nothing."""
+    reasons = []
+    for token, shot in shots.items():
+        if isinstance(shot, str):
+            reasons.append(f"camera {token.name}: {shot}")
+        elif shot[0].distance or (token.when is None and not shot[0].live):
+            reasons.append(f"camera {token.name}: {shot[0].warning or 'there is no live frame'}")
+    return "; ".join(reasons)
