@@ -4,7 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass, replace
 from importlib.resources import files
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -30,7 +30,7 @@ class Model:
     max_output_tokens: int | None = None
     tool_search: bool = False
     prompt_cache: bool = False
-    structured_output: bool = True  # until it is refused
+    structured_output: bool = False
 
 
 class ModelFacts(BaseModel):
@@ -65,7 +65,8 @@ class ProviderFacts(BaseModel):
         facts = self.models.get(model_id, ModelFacts())
         model = Model(model_id, self.capabilities, facts.reasoning, facts.context_window, facts.max_output_tokens)
         features = {name for name, models in self.features.items() if models.fullmatch(model_id)}
-        return replace(model, tool_search="tool_search" in features, prompt_cache="prompt_cache" in features)
+        flags: dict[str, Any] = dict.fromkeys(features, True)
+        return replace(model, **flags)
 
     def levels_of(self, model: Model, told: tuple[Reasoning, ...] | None = None) -> tuple[Reasoning, ...]:
         """The reasoning levels to choose from, lowest first. `told` are those that its endpoint names."""

@@ -35,6 +35,7 @@ class TierSettings(Section):
     capabilities: Annotated[frozenset[Capability | Literal["text"]] | None, CommaList] = None
     tool_search: Flag | None = None
     prompt_cache: Flag | None = None
+    structured_output: Flag | None = None
 
     def applied_to(self, model: Model) -> Model:
         model = replace(model, **self.model_dump(exclude_none=True, exclude={"model", "capabilities"}))

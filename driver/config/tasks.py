@@ -27,7 +27,7 @@ MAX_FIELDS = 16
 _NAME = r"[A-Za-z0-9_-]{1,64}"
 _PART = re.compile(rf"(field|reference)\.({_NAME})(\.description)?")
 # A topic that ends in `set` is a command.
-_OWN_NAMES = ("run", "result", "status", "reason", "tokens", "picture", "writes", "watch", "set")
+_OWN_NAMES = ("run", "result", "status", "reason", "tokens", "picture", "pictures", "writes", "watch", "set")
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ EVERY_KIND = """
     field.present.description = Whether a parcel lies there, as in cam:example.
     field.weight = number 0..30 kg
     field.who = choice Courier, next door
-    field.note = text 80
+    field.note = text 200
 """
 FULL = {"present": True, "weight": 2.5, "who": "next door", "note": "è per lei 📦"}
 YES, NO = '{"present": true}', '{"present": false}'

@@ -1,14 +1,15 @@
 """One task: its runs, one at a time, and its datapoints."""
 
 import asyncio
-import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
+from secrets import token_hex
 
 from datapoints.refusal import Refused
 from datapoints.table import Table
 from driver.clock import Clock
+from driver.config.secrets import Secrets
 from driver.config.settings import IOServerSettings
 from driver.config.tasks import TaskSettings
 from driver.engine.turn import Outcome
@@ -17,6 +18,7 @@ from driver.ioserver.loopguard import LoopGuard
 from driver.ioserver.tasks.answers import Value
 from driver.ioserver.tasks.asking import Asker, Verdict, missing_frames
 from driver.ioserver.tasks.result import Result, as_datapoint
+from driver.ioserver.writes import describe_writes
 from driver.site.pictures import Pictures
 from driver.tasks import Tasks
 from resolvers.prompt import Shots
@@ -30,6 +32,7 @@ class Surroundings:
     """What the tasks of one I/O server share."""
 
     settings: IOServerSettings
+    secrets: Secrets
     table: Table
     clock: Clock
     pictures: Pictures
@@ -61,7 +64,9 @@ class Task:
         return self._running is not None
 
     def open(self) -> None:
-        self._publish(Verdict(None, "it has not run yet", Outcome()), {f"{self.name}.picture": ""}, "", "idle")
+        self._publish(
+            Verdict(None, "it has not run yet", Outcome()), self._around.pictures.values(self.name), "", "idle"
+        )
 
     def close(self) -> None:
         """Before its work is cancelled."""
@@ -87,7 +92,7 @@ class Task:
 
     def submit(self, request_id: str, origin: str, shots: Shots | None = None) -> asyncio.Future[Result]:
         """Raises Refused. Every run that is taken gets a result, unless the driver stops, which cancels it."""
-        request_id, now = _checked(request_id) or secrets.token_hex(4), self._around.clock()
+        request_id, now = _checked(request_id) or token_hex(4), self._around.clock()
         if self._running:
             self._backlog.require_room()
         # At once, so that a run that has to wait still sees this moment.
@@ -122,7 +127,7 @@ class Task:
             verdict.reason,
             run.time,
             self._around.clock(),
-            shown.get(f"{self.name}.picture", ""),
+            shown[f"{self.name}.picture"],
         )
         # Settled before it is published, since a listener may answer with another run.
         self._running = following = self._backlog.take()
@@ -137,7 +142,7 @@ class Task:
         own = {
             "tokens.input": str(verdict.outcome.usage.input),
             "tokens.output": str(verdict.outcome.usage.output),
-            "writes": "",
+            "writes": describe_writes(verdict.outcome.trail.writes, self._around.secrets),
             "reason": verdict.reason,
             **{name: as_datapoint(value) for name, value in (verdict.values or self._unknown).items()},
             "result": result,
