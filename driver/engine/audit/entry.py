@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from driver.config.bundles import RULES
 from driver.config.load import Config
 from driver.engine.turn import Outcome
 from driver.site.privacy import Privacy
 from driver.site.trail import Trail, Write
-from driver.tools.policy import RULES
 from providers.messages import Json, Media
 from providers.toolset import to_json
 from state.audit.format import Place, Record, Status, Summary, Surface
