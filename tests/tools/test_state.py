@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 
+from driver.tools.live.sized import FEW
 from tests.support.house import house_on
 from tests.support.site import KEY
 from tests.support.tools import use
@@ -98,6 +99,21 @@ async def test_stale_and_unreported_values_are_said_to_be_so(site, house):
     assert lines[:2] == ["3 of 12 lights are on.", "1 have no value, so they may be on too."]
     assert lines[2].startswith("11 of these values are stale") and lines[2].endswith(("+01:00.", "+02:00."))
     assert (lines[3].startswith("HSYCO cannot be reached"), lines[4].endswith("(stale)")) == (True, True)
+
+
+@pytest.mark.parametrize("others", [0, FEW], ids=["on the loop", "on a thread"])
+async def test_a_query_follows_values_names_and_the_catalog(site, virtual_time, others):
+    host, call = await hosted(site, {"k.light.1": "1", "k.light.2": "1"} | {f"k.{n}": "" for n in range(others)})
+    lit = partial(call, "io_query", kind="light", value="on")
+    assert (await lit()).startswith("2 of 2 lights")
+    await host.request("STATE k.light.2 = 0")
+    assert (await lit()).startswith("1 of 2 lights")
+    site.table.remove(["k.light.2"], "test")
+    await host.request("STATE k.light.3 = 1")
+    assert (await lit()).startswith("2 of 2 lights")
+    (site.home / "config/catalog.csv").write_text("name,kind\nk.light.9,light")
+    await virtual_time.advance(1.1)
+    assert (await lit()).startswith("2 of 3 lights")
 
 
 async def test_missing_is_not_none(site):

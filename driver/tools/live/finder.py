@@ -14,6 +14,7 @@ from driver.config.load import Config
 from driver.site.devices import Device, spelled, words
 from driver.site.directory import Devices, Directory
 from driver.site.privacy import Privacy
+from driver.tools.live.sized import on_thread_if_many
 from driver.tools.tool import ToolError
 
 _NOT_IO = ("$", "ui")
@@ -23,6 +24,7 @@ _LINKS = frozenset(("the", "an", "in", "at", "of", "my", "is", "are"))
 _STATES = frozenset(("on", "off", "open", "closed", "current", "status", "state", "value"))
 _FILLERS = _LINKS | _STATES | {"all", "any", "every"}
 _MAX_SUGGESTIONS = 30
+_CATALOG_RECHECK = 1
 
 
 class Point(NamedTuple):
@@ -44,6 +46,8 @@ class Finder:
         self._sources = [("hsyco", "HSYCO")] * bool(config.hsyco.url) + [("mqtt", "MQTT")] * bool(config.mirrors)
         self._own = {*_OWN_STATUS, *(ioserver.name for ioserver in config.ioservers)}
         self._elsewhere = ("$", *(f"{root}." for root in ("ui", *self._own, *self.privacy.roots)))
+        self._recent: tuple[float, Devices] | None = None
+        self._known: tuple[Devices, list[str], list[Device]] | None = None
 
     async def find(
         self, pattern: str | None = None, kind: str | None = None, room: str | None = None, *, narrow: bool = True
@@ -52,12 +56,13 @@ class Finder:
 
         With `narrow`, words that are one device's whole label mean that device alone.
         """
-        devices = await self.directory.current()
+        devices = await self._recent_devices()
         wish = _Wish(_unless_everything(pattern), (kind or "").strip(), (room or "").strip(), narrow)
         name = wish.pattern.lower()
         if (name in devices.listed or self._table.get(name) is not None) and self._is_io(name):
             return [Point(devices.describe(name), self._table.get(name))]
-        return await asyncio.to_thread(self._search, devices, self._table.copy(), wish)
+        size = len(self._table) + len(devices.listed)
+        return await on_thread_if_many(size, self._search, devices, self._table.copy(), wish)
 
     async def nearest(self, text: str, *, narrow: bool = False) -> tuple[str, list[Point]]:
         """As `find`, or else those that have most of the words, with a sentence that says so."""
@@ -76,12 +81,26 @@ class Finder:
     def is_building(self, name: str) -> bool:
         return not (name.startswith(self._elsewhere) or self.privacy.hides(name))
 
+    async def _recent_devices(self) -> Devices:
+        """Looking whether the catalog's files have changed takes longer than most searches."""
+        now = asyncio.get_running_loop().time()
+        if not self._recent or now - self._recent[0] > _CATALOG_RECHECK:
+            self._recent = now, await self.directory.current()
+        return self._recent[1]
+
     def _is_io(self, name: str) -> bool:
         return root_of(name) not in _NOT_IO and not self.privacy.hides(name)
 
+    def _building(self, devices: Devices, values: dict[str, str]) -> list[Device]:
+        """Values change all the time, and names seldom."""
+        known, reported = self._known, list(values)
+        if not known or known[0] is not devices or known[1] != reported:
+            names = filter(self.is_building, {**devices.listed, **values})
+            known = self._known = devices, reported, list(map(devices.describe, names))
+        return known[2]
+
     def _search(self, devices: Devices, values: dict[str, str], wish: _Wish) -> list[Point]:
-        names = {**devices.listed, **values}
-        building = [devices.describe(name) for name in filter(self.is_building, names)]
+        building = self._building(devices, values)
         # The driver's own status is shown only to one who asks for it by name.
         is_own = wish.pattern.lower().startswith(self._elsewhere) or wish.pattern.lower() in self._own
         among = [devices.describe(name) for name in filter(self._is_io, values)] if is_own else building

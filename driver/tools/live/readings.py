@@ -52,12 +52,9 @@ class ValueTest:
 
     def undecided(self, points: Sequence[Point]) -> int:
         """How many it cannot judge, though it can judge others of their kind."""
-        judged, unjudged = set[str](), Counter[str]()
-        for device, value in points:
-            if self._suits(device, value or ""):
-                judged.add(device.family)
-            elif value is not None and not _is_worded(device, value):
-                unjudged[device.family] += 1
+        bare = (point for point in points if point.value is not None and not _is_worded(point.device, point.value))
+        unjudged = Counter(device.family for device, value in bare if not self._suits(device, value or ""))
+        judged = {d.family for d, value in points if d.family in unjudged and self._suits(d, value or "")}
         return sum(unjudged[family] for family in judged if family)
 
     def _suits(self, device: Device, value: str) -> bool:
@@ -86,8 +83,9 @@ class ValueTest:
 
 def _is_worded(device: Device, value: str) -> bool:
     """Whether it says what state the device is in, as heat does and 1 does not."""
-    is_bare = as_number(value) is not None or value.lower() in PLAIN_ON_OFF
-    return bool(device.meaning(value)) or not (is_bare or device.is_switched)
+    if device.meaning(value):
+        return True
+    return not (as_number(value) is not None or value.lower() in PLAIN_ON_OFF or device.is_switched)
 
 
 def reading(point: Point, show: Presenter, length: int = 200) -> str:

@@ -10,11 +10,13 @@ from datapoints.table import Table
 from driver.tools.live.finder import Finder, Point
 from driver.tools.live.readings import ValueTest
 from driver.tools.live.report import Reporter
+from driver.tools.live.sized import on_thread_if_many
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import Paged, ToolError, tool
 
 NO_UI_SESSIONS = "attributes for one session are not available here; leave out session"
+_CHARACTERS_A_POINT = 500
 _NOT_EXPOSED = "HSYCO does not expose its own {}, so these are only the driver's."
 
 
@@ -73,7 +75,8 @@ class StateTools:
 
     async def _report(self, points: list[Point], query: IoQuery) -> str:
         test = ValueTest(query.value) if query.value and query.value.lower() not in ("*", "any", "all") else None
-        return await asyncio.to_thread(self._reporter.report, points, query, test)
+        size = len(points) + sum(len(point.value or "") for point in points) // _CHARACTERS_A_POINT
+        return await on_thread_if_many(size, self._reporter.report, points, query, test)
 
     async def _listing(self, what: str, prefix: str, text: str, paging: Paged) -> str:
         text = text.strip().lower()
