@@ -28,15 +28,22 @@ class Failure(Enum):
     BUDGET = auto()  # ours, not the provider's: nothing was sent, and the detail says which cap it was
 
 
+# What became of a failed request, for the budgets. One whose fate is unknown may have been billed.
+Fate = Literal["unsent", "refused", "unknown"]
+
+
 class ProviderError(Exception):
     """`detail` is the provider's own wording, which may repeat a key or a prompt."""
 
-    def __init__(self, failure: Failure, detail: str, *, body: str = "", retry_after: float | None = None) -> None:
+    def __init__(
+        self, failure: Failure, detail: str, *, body: str = "", retry_after: float | None = None, fate: Fate = "refused"
+    ) -> None:
         super().__init__(detail)
         self.failure = failure
         self.detail = detail
         self.body = body
         self.retry_after = retry_after
+        self.fate = fate
 
     @property
     def passing(self) -> bool:
@@ -75,6 +82,12 @@ _BLAME = {
 }
 # Servers built on pydantic quote the request under "input". A prompt's words must not be taken for the error's.
 _ECHOED_INPUT = re.compile(r"'input': .*")
+# In mid-stream, or from a gateway that gave up while the model worked on.
+_AFTER_WORK = (200, 504, 524)
+# As aiohttp and httpx name them. Neither is imported unless an adapter needs it.
+_NOT_CONNECTED = re.compile(
+    r"ClientConnector\w*Error|ConnectionTimeoutError|Connect(Error|Timeout)|ClientHttpProxyError"
+)
 _GOOGLE_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 
 
@@ -85,11 +98,13 @@ def http_error(status: int, body: object, headers: Mapping[str, str] | None = No
             body = json.loads(body)
     text = _ECHOED_INPUT.sub("", json.dumps(_without_input(body), default=str))
     detail = _message(body) if status == 200 else f"HTTP {status}: {_message(body)}"
-    return ProviderError(_classify(status, text), detail, body=text, retry_after=_retry_after(headers or {}, text))
+    failure = _classify(status, text)
+    fate: Fate = "unknown" if status in _AFTER_WORK else "refused"
+    return ProviderError(failure, detail, body=text, retry_after=_retry_after(headers or {}, text), fate=fate)
 
 
 def cut_short() -> ProviderError:
-    return ProviderError(Failure.UNREACHABLE, "the connection ended in mid-answer")
+    return ProviderError(Failure.UNREACHABLE, "the connection ended in mid-answer", fate="unknown")
 
 
 @contextmanager
@@ -102,9 +117,15 @@ def translated(*connection_errors: type[Exception]) -> Iterator[None]:
         cause: BaseException = error
         while cause.__cause__ and not isinstance(cause, OSError):
             cause = cause.__cause__
-        raise ProviderError(Failure.UNREACHABLE, str(cause) or type(cause).__name__) from error
+        raise ProviderError(Failure.UNREACHABLE, str(cause) or type(cause).__name__, fate=_fate(error)) from error
     except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ProviderError(Failure.GARBLED, f"{type(error).__name__}: {error}") from error
+        raise ProviderError(Failure.GARBLED, f"{type(error).__name__}: {error}", fate="unknown") from error
+
+
+def _fate(error: BaseException | None) -> Fate:
+    while error and not any(_NOT_CONNECTED.fullmatch(kind.__name__) for kind in type(error).__mro__):
+        error = error.__cause__ or error.__context__
+    return "unsent" if error else "unknown"
 
 
 def _classify(status: int, body: str) -> Failure:

@@ -41,6 +41,10 @@ def assistant_folder(home: Path) -> Path:
     return home / "state/assistant"
 
 
+def budgets_folder(home: Path) -> Path:
+    return home / "state/budgets"
+
+
 def logs_folder(home: Path) -> Path:
     return home / "state/logs"
 

@@ -64,6 +64,7 @@ class Parts:
     variables: Variables
     pictures: Pictures
     audit: Audit
+    ledger: Ledger
 
 
 async def open_parts(
@@ -123,6 +124,7 @@ async def open_parts(
         variables=variables,
         pictures=pictures,
         audit=audit,
+        ledger=ledger,
     )
 
 

@@ -18,6 +18,7 @@ from driver.web.pictures import picture_routes
 from driver.web.settings import settings_api
 from driver.web.sign_ins import SignIns
 from driver.web.status import status_api
+from driver.web.status.budgets import BudgetsApi
 from state.home import sign_ins_file
 from state.sign_ins import SignInFile
 
@@ -55,6 +56,7 @@ async def _groups(
     shared = [*chat_api(config, assistant, parts.cache), *downloads_api(parts.cache)]
     managers_own = [
         *status_api(config, table, parts.directory, parts.timeline, parts.dataloggers, parts.cameras, clock),
+        BudgetsApi(parts.ledger, table),
         *audit_api(config, parts.audit),
         *settings_api(config, parts.providers, restart),
         *approvals_api(config, table, parts.approvals),

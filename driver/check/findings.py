@@ -5,6 +5,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack
 
+from driver.check.budgets import budget_findings
 from driver.check.building import building_trials
 from driver.check.finding import Finding
 from driver.check.history import history_findings
@@ -42,6 +43,8 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
         for task in [asyncio.ensure_future(trial) for trial in trials]:
             finding = await task
             yield finding._replace(text=config.secrets.mask(finding.text))
+        for finding in await budget_findings(config, providers):
+            yield finding
     async for finding in web_findings(config):
         yield finding
     devices = await Directory(config).current()

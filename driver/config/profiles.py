@@ -129,7 +129,7 @@ class Profile(Section):
 
 OPTIONS = Profile.options() + [f"{tier}_{option}" for tier in TIERS for option in TierSettings.options()]
 
-BUDGET_FIELDS = [name for name, field in Profile.model_fields.items() if (field.alias or "").startswith("budget.")]
+BUDGET_FIELDS = ["prices", *(name for name, field in Profile.model_fields.items() if "budget." in (field.alias or ""))]
 
 
 def read_profiles(path: Path, warnings: list[str], data: bytes | None = None) -> dict[str, Profile]:

@@ -6,9 +6,12 @@ import random
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, TypeVar, get_args
 
 from driver.config.profiles import TIERS, Profile
+from driver.engine.budget.account import Account
+from driver.engine.budget.amounts import cost_of
 from driver.engine.deadline import Deadline
 from driver.site.trail import Spending, current_trail
 from providers.adapter import Reply, Request, TextListener
@@ -45,8 +48,9 @@ class Offer:
 
 
 class Provider:
-    def __init__(self, profile: Profile) -> None:
-        self.profile = profile
+    def __init__(self, profile: Profile, account: Account | None = None) -> None:
+        """Without an account, no budget holds. That is for those who only look at its models."""
+        self.profile, self._account = profile, account
         self._adapter = connect(
             profile.provider, profile.url, profile.api_key.get_secret_value(), direct=profile.is_local
         )
@@ -63,7 +67,7 @@ class Provider:
     async def check(self, tier: Tier) -> Choice:
         """Show, without spending tokens, that the provider answers, and take note of its models."""
         try:
-            return await self._call(lambda: self._discover(tier), Deadline(CHECK_DEADLINE), retries=0)
+            return await self._look(lambda: self._discover(tier), CHECK_DEADLINE)
         except ProviderError:
             self._listed, self._learnt = [], {}  # it may come back with other models or options under the same names
             raise
@@ -71,13 +75,21 @@ class Provider:
     async def model(self, tier: Tier) -> Model:
         return self._as_learnt(await self._model(tier))
 
+    @property
+    def known_models(self) -> set[str]:
+        """The IDs of the tiers' models, as far as they are known without asking."""
+        if not self.profile.facts.curated:
+            return {choice.model.id for choice in self._choices.values()}
+        tiers = map(self.profile.assignment, TIERS)
+        return {settings.model or self.profile.facts.tiers[source] for source, settings in tiers}
+
     async def offers(self) -> list[Offer]:
         """Base first. A failure is kept for a moment too, so that those who queued do not each wait for it again."""
         now = asyncio.get_running_loop().time
         async with self._offering:
             if now() >= self._offers_end:
                 try:
-                    self._offers = await self._call(self._find_offers, Deadline(DISCOVERY_DEADLINE), retries=0)
+                    self._offers = await self._look(self._find_offers, DISCOVERY_DEADLINE)
                     self._offers_end = now() + OFFERS_LAST
                 except ProviderError as error:
                     self._offers, self._offers_end = _untraced(error), now() + _FAILURE_LASTS
@@ -98,7 +110,11 @@ class Provider:
             log.warning("profile %s: %s", self.profile.name, warning)
 
     async def generate(self, request: Request, on_text: TextListener | None = None) -> Reply:
-        heard, deadline = False, Deadline(self.profile.deadline)
+        account, patience = self._account, self.profile.deadline
+        price = self.profile.price(request.model.id, account.profile.prices if account else None)
+        # Before the deadline starts: to wait for the budget is no fault of the provider's.
+        tickets = [await account.admit(request, price, patience)] if account else []
+        heard, deadline = False, Deadline(patience)
 
         def relay(text: str) -> None:
             nonlocal heard
@@ -108,10 +124,14 @@ class Provider:
                 on_text(text)
 
         async def attempt() -> Reply:
-            reply = await self._adapter.generate(request, relay if on_text else None)
-            usage, price = reply.usage, self.profile.price(request.model.id)
-            cost = price.of(usage.input, usage.output, usage.cache_read, usage.cache_write) if price else None
-            current_trail().spendings.append(Spending(self.profile.name, request.model.id, usage, cost))
+            send = partial(self._adapter.generate, request, relay if on_text else None)
+            if account:
+                ticket = tickets.pop() if tickets else await account.admit(request, price, patience)
+                reply = await account.spend(ticket, send)
+            else:
+                reply = await send()
+            spending = Spending(self.profile.name, request.model.id, reply.usage, cost_of(reply.usage, price))
+            current_trail().spendings.append(spending)
             return reply
 
         # A listener that has heard half an answer must not then hear another.
@@ -203,6 +223,15 @@ class Provider:
         wanted = settings.applied_to(self.profile.facts.model(model_id))
         model = await self._adapter.describe(wanted)
         return model if settings.capabilities is None else replace(model, capabilities=wanted.capabilities)
+
+    async def _look(self, discover: Callable[[], Awaitable[T]], seconds: float) -> T:
+        """The profile's timeout has no say here, so a late list must not bring the advice to raise it."""
+        try:
+            return await self._call(discover, Deadline(seconds), retries=0)
+        except ProviderError as error:
+            if error.failure is not Failure.TIMEOUT:
+                raise
+            raise ProviderError(Failure.UNREACHABLE, f"no list of its models in {seconds:g} s") from None
 
     async def _call(
         self,

@@ -20,7 +20,7 @@ Close = Callable[[], Awaitable[None]]
 
 class Providers:
     def __init__(self, profiles: dict[str, Profile], ledger: Ledger | None = None) -> None:
-        self.profiles = profiles
+        self.profiles, self._ledger = profiles, ledger
         self._made: dict[str, Provider] = {}
         self._imported: set[ProviderName] = set()
         self._retired: set[Close] = set()
@@ -28,7 +28,7 @@ class Providers:
 
     def get(self, name: str) -> Provider:
         if name not in self._made:
-            self._made[name] = Provider(self.profiles[name])
+            self._made[name] = Provider(self.profiles[name], self._ledger.account(name) if self._ledger else None)
             self._imported.add(self.profiles[name].provider)
         return self._made[name]
 
@@ -46,6 +46,8 @@ class Providers:
         for profile in wanted:
             await self.import_sdk(profile)
         self.profiles = profiles
+        if self._ledger:
+            self._ledger.adopt(profiles)
         for name in [name for name, made in self._made.items() if made.profile != profiles.get(name)]:
             self._retire(self._made.pop(name))
         for profile in wanted:

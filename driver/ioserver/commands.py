@@ -8,6 +8,7 @@ from datapoints.refusal import Refused
 
 _ACTIONS = ("send", "attach", "attach.clear", "history.clear", "reset", "close")
 _READ_ONLY = re.compile(
+    r"budget\.(spent|reason|(requests|tokens|cost)\.(day|month)\.(used|left))|"
     r"connection(\.error)?|model|rejected|warning|task\.[^.]+\.(?!run$).+|session\.list|session\.[^.]+\."
     r"(status|response|error|warning|truncated|turn|started|expires|tokens\.(input|output)(\.total)?)"
 )

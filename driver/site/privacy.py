@@ -1,4 +1,4 @@
-"""The datapoints that are about conversations. No tool shows them, and the timeline does not record them."""
+"""The datapoints that are about conversations or their cost. No tool shows them, nor does the timeline."""
 
 from datapoints.names import root_of
 from driver.config.load import Config
@@ -10,6 +10,8 @@ class Privacy:
         self._open = {f"{ioserver.name}.{name}" for ioserver in config.ioservers for name in ("connection", "model")}
 
     def hides(self, name: str) -> bool:
+        if name.startswith("driver.budget."):  # occupants have tools too, and the counts would crowd the timeline
+            return not name.endswith(".spent")
         return self.forbids_writing(name) and name not in self._open
 
     def forbids_writing(self, name: str) -> bool:

@@ -5,7 +5,7 @@ import ssl
 from dataclasses import fields
 
 from driver.config.load import Config
-from driver.config.profiles import Profile
+from driver.config.profiles import BUDGET_FIELDS, Profile
 from driver.config.properties import ConfigError
 from driver.web.listener import tls_context
 
@@ -16,6 +16,8 @@ def waiting(running: Config, adopted: dict[str, Profile], saved: Config) -> list
     """The parts that run on other settings than the saved ones. `adopted` are the Assistant's profiles."""
     old, new = _servers(running), _servers(saved)
     parts = [f"the I/O server {name}" for name in old | new if old.get(name) != new.get(name)]
+    if any(_budget(adopted[name]) != _budget(saved.profiles[name]) for name in adopted.keys() & saved.profiles.keys()):
+        parts.append("the budgets")
     if _for_chat(adopted) != _for_chat(saved.profiles):
         parts.append("the Assistant's profiles")
     rest = [field.name for field in fields(Config) if field.name not in _COMPARED_APART]
@@ -50,8 +52,13 @@ def check_start(running: Config, saved: Config) -> None:
 
 
 def _servers(config: Config) -> dict[str, object]:
-    unread = {"manager": False, "client": False}
+    # Caps and prices hold as soon as they are saved here.
+    unread = dict.fromkeys(["manager", "client", *BUDGET_FIELDS])
     return {s.name: (s, config.profiles[s.profile].model_copy(update=unread)) for s in config.ioservers}
+
+
+def _budget(profile: Profile) -> list[object]:
+    return [getattr(profile, name) for name in BUDGET_FIELDS]
 
 
 def _for_chat(profiles: dict[str, Profile]) -> list[Profile]:

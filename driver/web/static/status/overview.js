@@ -1,10 +1,11 @@
-// The Overview tab: the connections, and the watch list.
+// The Overview tab: the connections, the budgets, and the watch list.
 
 import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { watch } from "../lib/live.js";
 import { emptyState, notice } from "../lib/ui.js";
+import { budgetCard } from "./budgets.js";
 import { capital, loading, refill, stateBadge } from "./parts.js";
 import { onPins, pinned } from "./pins.js";
 import { address } from "./place.js";
@@ -22,8 +23,15 @@ export default function overview(body, signal) {
   const summary = h("div", null, loading());
   const groups = Object.keys(KINDS).map((kind) => [kind, h("section", { class: "card", hidden: true })]);
 
+  const troubled = { parts: null, budgets: [] };
+
+  function sumUp(changes) {
+    Object.assign(troubled, changes);
+    if (troubled.parts) refill(summary, [...troubled.parts, ...troubled.budgets], summed);
+  }
+
   function onData({ parts }) {
-    refill(summary, parts.filter(isTroubled).map((part) => part.name), summed);
+    sumUp({ parts: parts.filter(isTroubled).map((part) => part.name) });
     for (const [kind, node] of groups) {
       const own = parts.filter((part) => part.kind === kind);
       node.hidden = !own.length;
@@ -33,7 +41,8 @@ export default function overview(body, signal) {
 
   watch("overview", {}, { signal, onData, onError: (error) => fill(summary, notice("bad", error.message)) });
   const cards = h("div", { class: "stack" }, groups.map(([, node]) => node));
-  const columns = h("div", { class: "columns" }, cards, watchList(signal));
+  const budgets = budgetCard(title("chart", "Budgets"), signal, (names) => sumUp({ budgets: names }));
+  const columns = h("div", { class: "columns" }, cards, h("div", { class: "stack" }, budgets, watchList(signal)));
   fill(body, h("div", { class: "stack padded" }, summary, columns));
 }
 

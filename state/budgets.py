@@ -1,0 +1,56 @@
+"""The files of what each profile has used. There are two alike, since a lost count would be a fresh budget."""
+
+import logging
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, NonNegativeInt, StringConstraints, ValidationError
+
+from state import disk
+
+log = logging.getLogger(__name__)
+
+_COPIES = ("use.json", "spare.json")
+
+# Requests, tokens, and billionths of a dollar.
+Counts = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]
+
+
+class SavedUse(BaseModel):
+    day: Counts
+    months: dict[Annotated[str, StringConstraints(pattern=r"^\d{4}-\d\d$")], Counts]
+    ahead: Counts  # may have been used since, and counts as used if this is the last word
+
+
+class Saved(BaseModel):
+    format: Literal[1]
+    day: date
+    profiles: dict[str, SavedUse]
+
+
+def read(folder: Path) -> Saved | None:
+    """None if nothing was ever saved. Raises StateError if no copy can be understood."""
+    faults = []
+    for path in (folder / name for name in _COPIES):
+        try:
+            saved = Saved.model_validate_json(path.read_bytes())
+        except FileNotFoundError:
+            continue
+        except ValidationError:
+            faults.append(f"{path} is damaged or from a later version")
+        except OSError as error:
+            faults.append(f"cannot read {path}: {error.strerror}")
+        else:
+            if faults:
+                log.warning("%s, so its spare is used", faults[0])
+            return saved
+    if faults:
+        raise disk.StateError(faults[0])
+    return None
+
+
+def write(folder: Path, saved: Saved) -> None:
+    data = saved.model_dump_json().encode() + b"\n"
+    for name in _COPIES:
+        disk.replace(folder / name, data)
