@@ -65,8 +65,8 @@ def _own_price(text: str) -> OwnPrice:
 
 def is_meant_as_a_cap(key: str) -> bool:
     """Of an unknown key. Passing over it would leave the profile without the cap that its owner counts on."""
-    words = re.split(r"[._-]", key)
-    says_budget = difflib.get_close_matches("budget", words[1:] + words[:1] * (words[0] == "budget"), cutoff=0.8)
+    first_word = re.split(r"[._-]", key.partition(".")[2])[0]
+    says_budget = difflib.get_close_matches("budget", [first_word], cutoff=0.8)
     return bool(says_budget or re.search(r"(request|token|cost)s?[._-](day|daily|month|monthly)$", key))
 
 

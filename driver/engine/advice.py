@@ -43,7 +43,7 @@ def advice(error: ProviderError, profile: Profile, tier: Tier) -> str:
                 f"{host} did not answer as the {profile.provider} API does: check {name}.base_url and {name}.provider"
             )
         case Failure.BUDGET:
-            return f"the budget of profile {name} is used up"
+            return f"the budget of profile {name} allows no request"
         case _:
             assert_never(error.failure)
 
@@ -52,6 +52,8 @@ def plainly(error: ProviderError) -> str:
     """For an occupant: no address, setting or wording of the provider's."""
     if error.passing or error.failure is Failure.TIMEOUT:
         return "the assistant is busy or cannot be reached; try again in a while"
+    if error.failure is Failure.BUDGET:
+        return "the assistant has reached its usage limit; try again later, or tell whoever looks after the building"
     if error.failure is Failure.TOO_LONG:
         return "the message is too long for the model: shorten it, or choose a model with a larger context window"
     return OUT_OF_ORDER

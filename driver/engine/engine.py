@@ -57,7 +57,8 @@ class Engine:
             outcome.error = explain(error, provider.profile, options.tier, self._secrets)
             outcome.plain_error = plainly(error)
             outcome.cause = "no_room" if error.failure is Failure.TOO_LONG else None
-            log.error("%s: %s", question.asker, advice(error, provider.profile, options.tier))
+            if error.failure is not Failure.BUDGET:  # which the budget logs once
+                log.error("%s: %s", question.asker, advice(error, provider.profile, options.tier))
         except TurnFailed as error:
             outcome.error, outcome.plain_error, outcome.cause = str(error), error.plain, error.cause
             log.log(logging.INFO if error.cause == "no_room" else logging.ERROR, "%s: %s", question.asker, error)

@@ -34,7 +34,13 @@ async def test_a_month_outlasts_its_days_and_ends_while_the_driver_is_off(site, 
 async def test_a_clock_that_jumps_gives_nothing(site, virtual_time, set_clock, used):
     client = await site.start(profile=CAP)
     assert await is_answered(client)
-    for time in "2027-03-11 00:01", "2037-01-01 12:00", "1970-01-02 00:00", "2027-03-09 23:59:30", "2027-03-10 23:59:30":
+    for time in (
+        "2027-03-11 00:01",
+        "2037-01-01 12:00",
+        "1970-01-02 00:00",
+        "2027-03-09 23:59:30",
+        "2027-03-10 23:59:30",
+    ):
         set_clock(time)
         await virtual_time.advance(60)
         assert not await is_answered(client), time

@@ -15,7 +15,7 @@ async def test_what_is_on_the_disk_covers_every_request_and_little_more(site, st
     folder = site.home / "state/budgets"
     stand_in.script.extend([Answer("ok", input_tokens=100, output_tokens=400)] * 25)
     for sent in range(1, 26):
-        await client.ask("hello")
+        await client.ask(f"number {sent}")
         use = (saved := budgets.read(folder)).profiles["p"]
         assert sent <= use.day[0] + use.ahead[0] <= sent + 11
         assert 500 * sent <= use.day[1] + use.ahead[1] <= 500 * sent + 2000 + 2 * 1400
@@ -35,8 +35,8 @@ async def test_turns_do_not_wait_for_the_disk(site, monkeypatch, cap):
     monkeypatch.setattr(budgets, "write", lambda *_: released.wait())
     released = threading.Event()
     try:
-        for _ in range(9):
-            assert (await client.ask("hello"))["status"] == "idle"
+        for number in range(9):
+            assert (await client.ask(f"number {number}"))["status"] == "idle"
     finally:
         released.set()
 

@@ -5,7 +5,7 @@ from driver.clock import system_clock
 from driver.config.load import load
 from driver.engine.provider import Provider
 from providers.errors import Failure, ProviderError
-from providers.openai_client import OpenAIClient
+from providers.openai_client import OpenAIClientAdapter
 from tests.support.chat import Chat
 from tests.support.time import until
 
@@ -52,7 +52,7 @@ async def test_check_tells_use_and_missing_prices(site, virtual_time):
 
 async def test_a_late_list_of_models_does_not_blame_the_timeout(site, virtual_time, monkeypatch):
     site.configure()
-    monkeypatch.setattr(OpenAIClient, "list_models", lambda _: asyncio.Event().wait())
+    monkeypatch.setattr(OpenAIClientAdapter, "list_models", lambda _: asyncio.Event().wait())
     provider = Provider(load(site.home).profiles["p"])
     asked = asyncio.gather(provider.offers(), provider.check("base"), return_exceptions=True)
     await virtual_time.advance(0)

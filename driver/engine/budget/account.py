@@ -45,6 +45,7 @@ class Ticket:
 class Account:
     def __init__(self, profile: Profile, tally: Tally, books: Books) -> None:
         self.profile, self.caps, self.tally = profile, caps_of(profile), tally
+        self.unpriced = ""  # why a model was last refused, though others may go on
         self._books = books
         self._queue = asyncio.Lock()
         self._room = Signal()
@@ -58,6 +59,7 @@ class Account:
     def review(self) -> None:
         """The caps or the day have changed."""
         self._logged.clear()
+        self.unpriced = ""
         self._changed()
 
     @property
@@ -150,7 +152,10 @@ class Account:
             raise self._refusal(self._books.unwritable)
 
     def _check(self, request: Request, price: Price | None) -> None:
-        if reason := self.obstacle or self.lacks_price(request.model.id, price):
+        if reason := self.obstacle:
+            raise self._refusal(reason)
+        if reason := self.lacks_price(request.model.id, price):
+            self.unpriced = reason
             raise self._refusal(reason)
         if self._books.unwritable and not self.tally.is_covered(self.caps, at_most(request, price) + ONE_REQUEST):
             raise self._refusal(self._books.unwritable)

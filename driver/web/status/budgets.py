@@ -35,4 +35,10 @@ def _shown(account: Account) -> Json:
         for measure, period, used, limit in gauges(account)
         if used or limit is not None
     ]
-    return {"name": account.profile.name, "capped": bool(account.caps), "problem": account.problem, "gauges": shown}
+    state = "stopped" if account.problem else "unpriced" if account.unpriced else "capped" if account.caps else "free"
+    return {
+        "name": account.profile.name,
+        "state": state,
+        "problem": account.problem or account.unpriced,
+        "gauges": shown,
+    }

@@ -28,16 +28,19 @@ function line(profile) {
   const { name, problem, gauges } = profile;
   const periods = Object.entries(PERIODS).map(([period, title]) => {
     const own = gauges.filter((gauge) => gauge.period === period);
-    return h("div", null, h("h3", null, title), own.length ? own.map(gauge) : h("p", { class: "hint" }, "Nothing used"));
+    const shown = own.length ? own.map(gauge) : h("p", { class: "hint" }, "Nothing used");
+    return h("div", null, h("h3", null, title), shown);
   });
   const reason = problem ? h("p", { class: "problem" }, capital(problem)) : null;
-  return h("li", null, h("span", { class: "title" }, name), state(profile), reason, h("div", { class: "periods" }, periods));
+  const label = h("span", { class: "title" }, name);
+  return h("li", null, label, stateBadge(profile), reason, h("div", { class: "periods" }, periods));
 }
 
-function state({ capped, problem, gauges }) {
-  if (problem) return badge("Stopped", "bad");
+function stateBadge({ state, gauges }) {
+  if (state === "stopped") return badge("Stopped", "bad");
+  if (state === "unpriced") return badge("Price missing", "warning");
   if (gauges.some(({ share }) => share >= NEARLY)) return badge("Running low", "warning");
-  return capped ? badge("Within budget", "good") : badge("No cap");
+  return state === "capped" ? badge("Within budget", "good") : badge("No cap");
 }
 
 function gauge({ text, share }) {
