@@ -27,6 +27,9 @@ class SessionState:
     total_output_tokens: int = 0
     staged: tuple[str, ...] = ()
     staged_anonymously: bool = False
+    writes: str = ""  # of the last turn that ended
+    writes_so_far: str = ""  # of the running one
+    waiting: NonNegativeInt = 0  # the messages themselves are not saved
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,10 @@ class Backlog(Generic[T]):
     def take_all(self) -> list[T]:
         return [self._remove(key) for key in list(self._waiting)]
 
+    def drop(self, item: T, refusal: Refused) -> None:
+        for key in [key for key, (other, _) in self._waiting.items() if other is item]:
+            self._on_dropped(self._remove(key), refusal)
+
     def _drop(self, key: object, reason: str) -> None:
         self._on_dropped(self._remove(key), Refused("busy", reason))
 

@@ -10,7 +10,8 @@ _ACTIONS = ("send", "attach", "attach.clear", "history.clear", "reset", "close")
 _READ_ONLY = re.compile(
     r"budget\.(spent|reason|(requests|tokens|cost)\.(day|month)\.(used|left))|"
     r"connection(\.error)?|model|rejected|warning|task\.[^.]+\.(?!run$).+|session\.list|session\.[^.]+\."
-    r"(status|response|error|warning|truncated|turn|started|expires|tokens\.(input|output)(\.total)?)"
+    r"(writes|pictures?|waiting|message\.(accepted|ended|dropped)|"
+    r"status|response|error|warning|truncated|turn|started|expires|tokens\.(input|output)(\.total)?)"
 )
 
 

@@ -19,10 +19,11 @@ from driver.engine.turn import Outcome, Question, TurnOptions
 from driver.ioserver.commands import Command, parse_command
 from driver.ioserver.connection import ConnectionCheck
 from driver.ioserver.loopguard import LoopGuard
+from driver.ioserver.outcomes import lost_in_restart
 from driver.ioserver.session import MAX_STAGED, Saving, Session, Surroundings
 from driver.ioserver.tasks import TaskBoard
 from driver.site.pictures import Pictures
-from driver.tasks import Tasks, wait_at_most
+from driver.tasks import wait_at_most
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller
 from resolvers.tokens import split_staged
@@ -57,7 +58,7 @@ class IOServer:
         pictures: Pictures,
         clock: Clock,
     ) -> None:
-        self.name = settings.name
+        self.name, self.settings, self.pictures = settings.name, settings, pictures
         self._table, self._secrets, self._max_sessions = table, config.secrets, config.limits.sessions
         self._connection = ConnectionCheck(settings, provider, config.secrets)
         self._sessions: dict[str, Session] = {}
@@ -68,17 +69,19 @@ class IOServer:
         store = SessionStore(sessions_folder(config.home, self.name)) if settings.persist else None
         options = {flag: _turn_options(settings, config, catalog, anonymous=flag) for flag in (False, True)}
 
-        def answer(question: Question) -> Awaitable[Outcome]:
-            return engine.run(provider, options[question.anonymous], question)
+        def answer(question: Question, outcome: Outcome) -> Awaitable[Outcome]:
+            return engine.run(provider, options[question.anonymous], question, outcome)
 
-        self._around = Surroundings(settings, table, clock, store, answer, Tasks(), self._close)
+        self._around = Surroundings(
+            settings, table, clock, config.secrets, store, pictures, engine.shoot, answer, self.reject, self._close
+        )
         self.board = TaskBoard(settings, config, table, engine, provider, catalog, pictures, clock, self.reject)
 
     async def start(self) -> None:
+        self._publish({"rejected": ""})
         if self._around.store:
             await self._restore(self._around.store)
         self._publish_connection()
-        self._publish({"rejected": ""})
         self._publish_list()
         self._table.own(self.name, self)
         self.board.start()
@@ -104,6 +107,8 @@ class IOServer:
         if not self._around.store:
             names += [name for session in self._sessions.values() for name in session.values()]
             names.append(f"{self.name}.session.list")
+        else:
+            names += [name for session in self._sessions.values() for name in self.pictures.values(session.name)]
         return names + self.board.fleeting_names()
 
     def command(self, name: str, value: str, origin: str) -> Pending | None:
@@ -112,7 +117,7 @@ class IOServer:
                 self.board.command(name, value, origin)
                 return None
             command = parse_command(name, value)
-            saving = self._carry_out(command, value, anonymous=origin == origins.MQTT)
+            saving = self._carry_out(command, value, origin)
         except Refused as refusal:
             self.reject(name, refusal, origin)
             raise
@@ -133,7 +138,7 @@ class IOServer:
         log.error("refused %s (from %s)", reason, origin)
         self._table.commit({f"{self.name}.rejected": reason}, self.name, events=[f"{self.name}.rejected"])
 
-    def _carry_out(self, command: Command, value: str, *, anonymous: bool) -> Saving | None:
+    def _carry_out(self, command: Command, value: str, origin: str) -> Saving | None:
         if command.action == "new":
             is_open = command.session_id in self._sessions
             return None if is_open else self._create(command.session_id or self._unused_id()).open()
@@ -141,9 +146,9 @@ class IOServer:
         session = self._sessions.get(command.session_id) or self._create(command.session_id)
         match command.action:
             case "send":
-                return session.send(value, anonymous=anonymous)
+                return session.send(value, origin)
             case "attach":
-                return session.stage(split_staged(value), anonymous=anonymous)
+                return session.stage(split_staged(value), anonymous=origin == origins.MQTT)
             case "attach.clear":
                 return session.clear_staged()
             case "history.clear":
@@ -177,7 +182,9 @@ class IOServer:
 
     def _close(self, session: Session) -> Saving | None:
         del self._sessions[session.id]
-        saving = session.close()
+        return session.close(lambda: self._announce_closed(session))
+
+    def _announce_closed(self, session: Session) -> None:
         if len(self._closed) >= self._max_sessions:
             self._forget(next(iter(self._closed)))
         values = session.values() | {f"{session.name}.expires": "", f"{session.name}.status": "closed"}
@@ -185,7 +192,6 @@ class IOServer:
         self._closed[session.id] = _Closed(list(values), removal, session.guard)
         self._table.commit(values, self.name)
         self._list_changed()
-        return saving
 
     def _forget(self, session_id: str) -> None:
         closed = self._closed.pop(session_id)
@@ -221,6 +227,8 @@ class IOServer:
             if is_session_id(session_id):
                 session = self._sessions[session_id] = Session(session_id, self._around, saved)
                 self._table.commit(session.values(), self.name)
+                if waiting := saved.state.waiting:
+                    self.reject(f"{session.name}.send", Refused("offline", lost_in_restart(waiting)), origins.DRIVER)
 
     async def _watch_connection(self) -> None:
         while True:

@@ -1,24 +1,28 @@
-"""One conversation, its datapoints, and the turn that it may be running."""
+"""One conversation, its datapoints, the turn that it may be running, and the messages that wait for it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
-from datetime import UTC
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
+from datapoints import origins
 from datapoints.refusal import Refused
 from datapoints.table import Table
 from driver.clock import Clock
+from driver.config.secrets import Secrets
 from driver.config.settings import IOServerSettings
-from driver.engine.history import trimmed
 from driver.engine.turn import Outcome, Question
 from driver.ioserver.loopguard import LoopGuard
+from driver.ioserver.outcomes import after_restart, after_turn, readings
+from driver.ioserver.waiting import Allowance, Message, Shoot, WaitingRoom
+from driver.ioserver.writes import describe_writes
+from driver.site.pictures import Pictures
 from driver.tasks import Tasks
 from providers.messages import Turn
 from state.conversation import Conversation, SessionState
 from state.sessions import SessionStore
 
 MAX_STAGED = 256
-_MAX_WARNING = 1_000
 
 Saving = asyncio.Future[OSError | None]
 
@@ -30,10 +34,23 @@ class Surroundings:
     settings: IOServerSettings
     table: Table
     clock: Clock
+    secrets: Secrets
     store: SessionStore | None
-    answer: Callable[[Question], Awaitable[Outcome]]
-    tasks: Tasks
+    pictures: Pictures
+    shoot: Shoot
+    answer: Callable[[Question, Outcome], Awaitable[object]]
+    reject: Callable[[str, Refused, str], None]
     on_expiry: Callable[["Session"], object]
+    tasks: Tasks = field(default_factory=Tasks)
+    allowance: Allowance = field(default_factory=Allowance)
+
+
+@dataclass(slots=True)
+class _Turn:
+    message: Message
+    outcome: Outcome
+    task: asyncio.Task[None]
+    is_ending: bool = False  # its outcome is on the way to the disk
 
 
 class Session:
@@ -45,11 +62,16 @@ class Session:
         self._around = around
         self._loop = asyncio.get_running_loop()
         self.guard = LoopGuard(around.settings.loopguard)
-        self._turn: asyncio.Task[None] | None = None
+        self._room = WaitingRoom(around.settings, self.id, around.allowance, around.shoot, around.tasks, self._dropped)
+        self._turn: _Turn | None = None
+        # While an answer is announced. It has left the room, so that a send made on seeing the answer finds a place.
+        self._next: Message | None = None
+        self._accepted, self._ended, self._last_dropped = 0, 0, ""
+        self._is_closed = False
         self._saving: Saving | None = None
         self._expiry: asyncio.TimerHandle | None = None
         now = around.clock()
-        self._conversation = _restored(saved, around.settings) if saved else Conversation(SessionState(now, now))
+        self._conversation = after_restart(saved, around.settings) if saved else Conversation(SessionState(now, now))
         self._start_expiry(idle=max(0, (now - self._state.last_active).total_seconds()))
 
     @property
@@ -59,15 +81,24 @@ class Session:
     def open(self) -> Saving | None:
         return self._change(self._state)
 
-    def send(self, text: str, *, anonymous: bool) -> Saving | None:
-        if self._turn:
-            raise Refused("busy", f"session {self.id} is still answering its last message")
-        state, history = self._state, self._conversation.turns
-        self.guard.admit((text, state.staged), self._loop.time())
-        anonymous = anonymous or state.staged_anonymously
-        question = Question(self.name, text, self._around.clock(), state.staged, history, anonymous=anonymous)
-        self._turn = self._around.tasks.start(self._run(question), self.name)
-        return self._change(replace(state, status="thinking", staged=(), staged_anonymously=False))
+    def send(self, text: str, origin: str) -> Saving | None:
+        state, now, persisted = self._state, self._around.clock(), self._around.settings.persist
+        anonymous = origin == origins.MQTT or state.staged_anonymously
+        question = Question(self.name, text, now, state.staged, anonymous=anonymous, origin=origin, persisted=persisted)
+        message = Message(self._accepted + 1, question)
+        admit = partial(self.guard.admit, (text, state.staged), self._loop.time())
+        if not self._turn and not self._next:
+            admit()
+            self._accepted = message.number
+            # Announced even if a closed session of this name has left the same number.
+            return self._begin(message, _unstaged(state), events=[f"{self.name}.message.accepted"])
+        self._room.reserve(message, admit)
+        self._accepted = message.number
+        if state.staged:
+            self._keep(_unstaged(state))
+        self._room.add(message)
+        self._count_waiting()
+        return self._saving
 
     @property
     def has_staged(self) -> bool:
@@ -80,95 +111,150 @@ class Session:
         return self._change(replace(self._state, staged=(*self._state.staged, *items), staged_anonymously=anonymous))
 
     def clear_staged(self) -> Saving | None:
-        return self._change(replace(self._state, staged=(), staged_anonymously=False))
+        return self._change(_unstaged(self._state))
 
     def clear_history(self) -> Saving | None:
         self._conversation = Conversation(self._state)
         return self._change(self._state, afresh=True)
 
     def reset(self) -> Saving | None:
-        self.stop()
-        cleared = SessionState(self._state.started, self._state.last_active, answers=self._state.answers)
-        return self._change(cleared, afresh=True)
+        state = self._state
+        cleared = SessionState(state.started, state.last_active, answers=state.answers, writes=self._writes())
+        dropped = self._cancel()
+        saving = self._change(cleared, afresh=True)
+        self._report(dropped, Refused("busy", "the session was reset while it waited"))
+        return saving
 
-    def close(self) -> Saving | None:
-        self.stop()
-        return self._save(None)
+    def close(self, announce: Callable[[], None]) -> Saving | None:
+        """`announce` publishes its last values."""
+        if self._turn:
+            self._conversation = Conversation(replace(self._state, writes=self._writes()))
+        dropped, self._is_closed = self._cancel(), True
+        saving = self._save(None)
+        announce()
+        self._report(dropped, Refused("busy", "the session was closed while it waited"))
+        return saving
 
     def stop(self) -> None:
-        """A cancelled turn goes no further than its next await, so it publishes and saves nothing."""
-        if self._turn:
-            self._turn.cancel()
-        if self._expiry:
-            self._expiry.cancel()
-        self._turn = self._expiry = None
+        """What was last saved tells the next start what is lost."""
+        self._save_writes()
+        self._report(self._cancel(), Refused("offline", "the driver stopped while it waited"))
 
     def values(self) -> dict[str, str]:
-        """In the order in which a turn's end is announced."""
-        state = self._state
-        values = {
-            "started": f"{state.started.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
-            "expires": self.expires(),
-            "tokens.input": str(state.input_tokens),
-            "tokens.output": str(state.output_tokens),
-            "tokens.input.total": str(state.total_input_tokens),
-            "tokens.output.total": str(state.total_output_tokens),
-            "truncated": str(int(state.truncated)),
-            "warning": state.warning,
-            "error": state.error,
-            "response": state.response,
-            "turn": str(state.answers),
-            "status": state.status,
-        }
-        return {f"{self.name}.{key}": value for key, value in values.items()}
+        others = self._around.pictures.values(self.name)
+        if self._around.settings.busy != "ignore":
+            counts = {"message.accepted": self._accepted, "message.ended": self._ended, "waiting": self._waiting}
+            numbered = counts | {"message.dropped": self._last_dropped}
+            others = {f"{self.name}.{key}": str(value) for key, value in numbered.items()} | others
+        return readings(self.name, self._state, self.expires(), others)
 
     def expires(self) -> str:
         if not (timeout := self._around.settings.timeout_minutes * 60):
             return ""
         return str(max(0, round(self._expires_at - self._loop.time() if self._expiry else timeout)))
 
-    async def _run(self, question: Question) -> None:
-        error = await self._saved()
-        outcome = Outcome(error=_unsaved(error)) if error else await self._around.answer(question)
+    def _begin(self, message: Message, state: SessionState, events: Sequence[str] = ()) -> Saving | None:
+        outcome = Outcome()
+        if self._around.store:
+            outcome.trail.on_intent = self._writes_saved
+            outcome.trail.on_outcome = partial(self._loop.call_soon, self._save_writes)  # one save for many outcomes
+        work = self._run(message, self._conversation.turns, outcome)
+        self._turn = _Turn(message, outcome, self._around.tasks.start(work, self.name))
+        return self._change(replace(state, status="thinking", waiting=self._waiting), events=events)
+
+    async def _run(self, message: Message, history: Sequence[Turn], outcome: Outcome) -> None:
+        question = await message.after(history)
+        if error := await self._saved():
+            outcome.error = _unsaved(error)
+        else:
+            await self._around.answer(question, outcome)
+        assert self._turn
+        self._turn.is_ending = True
         while True:
-            before = self._conversation
-            after = self._with(outcome)
+            before, after = self._conversation, self._as_it_will_be()
             self._save(after)
-            error = await self._saved()
-            if error and not outcome.error:
-                outcome.error = _unsaved(error)
-            elif self._conversation is before:  # else a command came meanwhile, and its save has undone this one
+            if not (error := await self._saved()) or outcome.error:
                 break
-        self._conversation, self._turn = after, None
+            outcome.error = _unsaved(error)
+        self._conversation = after if self._conversation is before else self._as_it_will_be()
+        self._end(message, outcome)
+
+    def _end(self, message: Message, outcome: Outcome) -> None:
+        self._turn, self._next, self._ended = None, self._room.take(), message.number
         self.guard.turn_ended(self._loop.time())
         self._start_expiry()
-        events = [f"{self.name}.{'error' if outcome.error else 'response'}"]
-        self._around.table.commit(self.values(), self._around.settings.name, events=events)
+        self._around.pictures.show(self.name, () if outcome.error else outcome.trail.frames)
+        self._publish([f"{self.name}.{'error' if outcome.error else 'response'}"])
+        if following := self._next:
+            self._next = None
+            self._begin(following, self._state)
 
-    def _with(self, outcome: Outcome) -> Conversation:
-        state = replace(
-            self._state,
-            last_active=self._around.clock(),
-            status="error" if outcome.error else "idle",
-            error=outcome.error,
-            warning="; ".join(outcome.warnings)[:_MAX_WARNING],
-            input_tokens=outcome.usage.input,
-            output_tokens=outcome.usage.output,
-            total_input_tokens=self._state.total_input_tokens + outcome.usage.input,
-            total_output_tokens=self._state.total_output_tokens + outcome.usage.output,
-        )
-        if outcome.error:
-            return Conversation(state, self._conversation.turns)
-        state = replace(state, response=outcome.answer, truncated=outcome.truncated, answers=state.answers + 1)
-        return Conversation(state, _kept((*self._conversation.turns, outcome.turn), self._around.settings))
+    def _cancel(self) -> list[Message]:
+        """Returns what waited. A cancelled turn goes no further than its next await, so it publishes nothing."""
+        if self._turn:
+            self._turn.task.cancel()
+            self._turn.message.abandon()
+            self._ended = self._turn.message.number
+        if self._expiry:
+            self._expiry.cancel()
+        waiting = [*filter(None, [self._next]), *self._room.take_all()]
+        self._turn = self._next = self._expiry = None
+        self._around.pictures.show(self.name, ())
+        return waiting
 
-    def _change(self, state: SessionState, *, afresh: bool = False) -> Saving | None:
-        self._conversation = Conversation(replace(state, last_active=self._around.clock()), self._conversation.turns)
-        self._start_expiry()
+    @property
+    def _waiting(self) -> int:
+        return len(self._room) + bool(self._next)
+
+    def _count_waiting(self) -> None:
+        if not self._is_closed:  # by a rule that heard of a dropped message
+            if self._state.waiting != self._waiting:
+                self._keep(replace(self._state, waiting=self._waiting))
+            self._publish()
+
+    def _dropped(self, message: Message, refusal: Refused) -> None:
+        self._count_waiting()
+        self._report([message], refusal)
+
+    def _report(self, dropped: list[Message], refusal: Refused) -> None:
+        for message in dropped:
+            message.abandon()
+            self._last_dropped = f"{message.number}: {refusal}"
+            self._around.table.commit({f"{self.name}.message.dropped": self._last_dropped}, self._around.settings.name)
+            numbered = Refused(refusal.code, f"message {message.number}: {refusal}")
+            self._around.reject(f"{self.name}.send", numbered, message.question.origin)
+
+    def _writes(self) -> str:
+        return describe_writes(self._turn.outcome.trail.writes, self._around.secrets) if self._turn else ""
+
+    def _save_writes(self) -> None:
+        if self._turn and (writes := self._writes()) != self._state.writes_so_far:
+            self._keep(replace(self._state, writes_so_far=writes))
+
+    async def _writes_saved(self) -> None:
+        self._save_writes()
+        await self._saved()
+
+    def _as_it_will_be(self) -> Conversation:
+        """With the outcome of a turn that is ending, so that a command's save does not undo the turn's."""
+        if not (self._turn and self._turn.is_ending):
+            return self._conversation
+        around = self._around
+        return after_turn(self._conversation, self._turn.outcome, self._writes(), around.settings, around.clock())
+
+    def _change(self, state: SessionState, *, afresh: bool = False, events: Sequence[str] = ()) -> Saving | None:
         # Saved before it is published: a listener may answer with a command, whose save must be the later one.
-        saving = self._save(self._conversation, afresh=afresh)
-        self._around.table.commit(self.values(), self._around.settings.name)
+        saving = self._keep(replace(state, last_active=self._around.clock()), afresh=afresh)
+        self._start_expiry()
+        self._publish(events)
         return saving
+
+    def _keep(self, state: SessionState, *, afresh: bool = False) -> Saving | None:
+        self._conversation = Conversation(state, self._conversation.turns)
+        return self._save(self._as_it_will_be(), afresh=afresh)
+
+    def _publish(self, events: Sequence[str] = ()) -> None:
+        self._around.table.commit(self.values(), self._around.settings.name, events=events)
 
     def _save(self, conversation: Conversation | None, *, afresh: bool = False) -> Saving | None:
         if self._around.store:
@@ -188,17 +274,8 @@ class Session:
         self._expiry = self._loop.call_later(timeout - idle, self._around.on_expiry, self) if expires else None
 
 
-def _kept(turns: tuple[Turn, ...], settings: IOServerSettings) -> tuple[Turn, ...]:
-    return trimmed(turns, settings.max_history) if settings.history else ()
-
-
-def _restored(saved: Conversation, settings: IOServerSettings) -> Conversation:
-    state = saved.state
-    if state.status == "thinking":
-        state = replace(
-            state, status="error", error="the driver stopped during the last message, which was not sent again"
-        )
-    return Conversation(state, _kept(saved.turns, settings))
+def _unstaged(state: SessionState) -> SessionState:
+    return replace(state, staged=(), staged_anonymously=False) if state.staged else state
 
 
 def _unsaved(error: OSError) -> str:

@@ -45,13 +45,16 @@ class Trail:
     # The audit's. One puts the trail so far on disk; the other hears of a write's outcome after the turn has ended.
     save: Callable[[], Awaitable[None]] | None = None
     on_late_outcome: Callable[[], object] | None = None
+    # A saved session's. One puts the writes in its file; the other hears of each one's outcome.
+    on_intent: Callable[[], Awaitable[object]] | None = None
+    on_outcome: Callable[[], object] | None = None
 
     async def intend(self, *writes: Write) -> None:
         """To be awaited before they are made, so that not even a crash hides them."""
         self.writes += writes
         try:
-            if self.save:
-                await self.save()
+            for save in filter(None, (self.save, self.on_intent)):
+                await save()
         except asyncio.CancelledError:
             for write in writes:
                 self.settle(write, "it was cancelled before it was sent")
@@ -59,8 +62,8 @@ class Trail:
 
     def settle(self, write: Write, refusal: str | None = None) -> None:
         write.state, write.reason = "done" if refusal is None else "refused", refusal or ""
-        if self.on_late_outcome:
-            self.on_late_outcome()
+        for hear in filter(None, (self.on_outcome, self.on_late_outcome)):
+            hear()
 
     @property
     def frames(self) -> list[Media]:

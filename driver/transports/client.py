@@ -25,15 +25,43 @@ class Answer(NamedTuple):
     warning: str
     truncated: bool
 
-    @classmethod
-    def at_end(cls, session: str, values: Mapping[str, str]) -> Self:
-        """From the session's values as its turn ends, with `response` empty unless this turn announced one."""
+
+class SentMessage:
+    """Tells the end of one message from those of others that share its session's queue."""
+
+    def __init__(self, session: str, values: Mapping[str, str]) -> None:
+        """`values` are those from before the send's OK, and `hear` gets every change after it."""
+        self._prefix = f"{session}."
+        self.values = {name.removeprefix(self._prefix): value for name, value in values.items()} | {"response": ""}
+        self._number: str | None = None  # messages have none where nothing can wait
+
+    @property
+    def has_its_turn(self) -> bool:
+        """Whether what is announced now is about this message."""
+        return self._number is None or self.values.get("message.ended") == self._number
+
+    def hear(self, name: str, value: str) -> Answer | None:
+        if not name.startswith(self._prefix):
+            return None
+        key, was_thinking = name.removeprefix(self._prefix), self.values.get("status") == "thinking"
+        self.values[key] = value
+        if key == "message.accepted":
+            self._number = self._number or value
+        elif key == "message.dropped" and value.startswith(f"{self._number}: "):
+            return Answer("", f"the message was not answered: {value.partition(': ')[2]}", "", truncated=False)
+        elif key == "status" and was_thinking and self.has_its_turn:
+            return self._answer()
+        elif key == "status":
+            self.values["response"] = ""
+        return None
+
+    def _answer(self) -> Answer:
         text, error, warning, truncated = (
-            values[f"{session}.{key}"] for key in ("response", "error", "warning", "truncated")
+            self.values.get(k, "") for k in ("response", "error", "warning", "truncated")
         )
-        if not text and values[f"{session}.status"] != "error":
+        if not text and self.values["status"] != "error":
             error = "the session was reset or closed before the answer came"
-        return cls(text, error, warning, truncated == "1")
+        return Answer(text, error, warning, truncated == "1")
 
 
 class Picture(NamedTuple):
@@ -106,13 +134,12 @@ class LineClient:
         """Send to the session, given by its full name, and wait for the end of that turn."""
         self.request(f"SUB {session}.*")
         self.write(f"{session}.send", text)
-        values = dict(self._changes)
+        message = SentMessage(session, dict(self._changes))
         self._changes.clear()
-        values[f"{session}.response"], values[f"{session}.status"] = "", "thinking"
-        while values[f"{session}.status"] == "thinking":
-            values.update([self.next_change()])
+        while not (answer := message.hear(*self.next_change())):
+            pass
         self.request(f"UNSUB {session}.*")
-        return Answer.at_end(session, values)
+        return answer
 
     def pictures(self, token: str) -> list[Picture]:
         self._pictures = []

@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from datapoints.names import Pattern
-from driver.transports.client import Answer, LinkError
+from driver.transports.client import Answer, LinkError, SentMessage
 from sim.console.connection import OnOk
 from sim.console.display import one_line
 from sim.console.replica import Replica
@@ -48,19 +49,17 @@ def table_row(replica: Replica, session: str) -> list[str]:
 
 async def ask(replica: Replica, session: str, text: str, on_ok: OnOk) -> tuple[Answer, str]:
     """The answer and its token counts. The driver's deadlines bound the wait, and pings notice if it is gone."""
-    end: asyncio.Future[dict[str, str]] = asyncio.get_running_loop().create_future()
-    announced = {f"{session}.response": ""}
+    end: asyncio.Future[tuple[Answer, str]] = asyncio.get_running_loop().create_future()
     connection = replica.connection
 
-    def hear(name: str, old: str | None, new: str | None) -> None:
-        if name in announced:
-            announced[name] = new or ""
-        elif name == f"{session}.status" and old == "thinking" and not end.done():
-            # Taken at once, since a rule may answer this turn with the next.
-            end.set_result(replica.select(Pattern(f"{session}.*")) | announced)
+    def hear(message: SentMessage, name: str, old: str | None, new: str | None) -> None:
+        if not end.done() and (answer := message.hear(name, new or "")):
+            tokens = [message.values[f"tokens.{way}"] if message.has_its_turn else 0 for way in ("input", "output")]
+            end.set_result((answer, f"{tokens[0]} tokens in, {tokens[1]} out"))
 
     def accepted() -> None:
-        stack.enter_context(replica.listening(hear))
+        message = SentMessage(session, replica.select(Pattern(f"{session}.*")))
+        stack.enter_context(replica.listening(partial(hear, message)))
         if on_ok:
             on_ok()
 
@@ -70,6 +69,4 @@ async def ask(replica: Replica, session: str, text: str, on_ok: OnOk) -> tuple[A
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
     if not end.done():
         raise LinkError(f"{connection.ended.result()} before the answer came; the prompt is not sent again")
-    values = end.result()
-    tokens = f"{values[f'{session}.tokens.input']} tokens in, {values[f'{session}.tokens.output']} out"
-    return Answer.at_end(session, values), tokens
+    return end.result()

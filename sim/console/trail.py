@@ -4,12 +4,13 @@ from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from driver.transports.client import SentMessage
 from sim.console.commands import Set
 from sim.console.replica import Replica
 from sim.console.sessions import split_name
 
 MOST_VALUES = 10_000
-_NOT_OF_A_TURN = ("started", "expires")
+_NOT_OF_A_TURN = ("started", "expires", "waiting", "message.accepted", "message.dropped")
 
 
 class Report(NamedTuple):
@@ -29,6 +30,7 @@ class Trail:
         self._renewed: set[str] = set()
         self._turns: Counter[str] = Counter()  # by session, those that have ended in this step
         self._handled = ""  # the session that the last command opened, reset or the like
+        self._sent: dict[str, SentMessage] = {}  # by session, the script's last message until its answer comes
 
     def accepted(self, command: Set, line: int) -> None:
         if not self._step_is_open:
@@ -40,6 +42,10 @@ class Trail:
             session = command.name.removesuffix("new") + command.value.strip().lower()
         for replaced in filter(None, (self._handled, session if action == "send" else "")):
             self._forget(f"{replaced}.")
+        if action == "send":
+            self._sent[session] = SentMessage(session, {f"{session}.status": self._values.get(f"{session}.status", "")})
+        elif action in ("reset", "close"):
+            self._sent.pop(session, None)
         self._handled = "" if action == "send" else session
         self.reports.get(command.name, deque()).clear()
         self._renewed.discard(command.name)
@@ -50,7 +56,9 @@ class Trail:
 
     def hear(self, name: str, old: str | None, new: str | None) -> None:
         is_news = True
-        if session := self.session_of(name):
+        if self._is_for_another(name, new):
+            is_news = False
+        elif session := self.session_of(name):
             # A turn's values are announced ahead of its last status, so they come while it still reads thinking.
             is_news = session == self._handled or self.is_thinking(name)
             if name == f"{session}.status":
@@ -86,6 +94,8 @@ class Trail:
         session = self.session_of(name)
         if self.is_thinking(name):
             return name != f"{session}.status"
+        if session in self._sent and not self._sent[session].has_its_turn:
+            return True
         if name in self._renewed or not self.first_line:
             return False
         if session:
@@ -94,6 +104,16 @@ class Trail:
         # A preparing command, whose host has not reported the result yet.
         written = {command.name: command.value for command in self._commands}
         return name != self._commands[-1].name and written.get(name) not in (None, self._values.get(name))
+
+    def _is_for_another(self, name: str, new: str | None) -> bool:
+        """Whether it belongs to the turn of a message that was ahead of the script's in the queue."""
+        session = split_name(name, self._ioservers)[0]
+        if not (message := self._sent.get(session)):
+            return False
+        if message.hear(name, new or "") and message.has_its_turn:
+            del self._sent[session]
+        is_start = name == f"{session}.status" and new == "thinking"
+        return bool(self.session_of(name)) and not message.has_its_turn and not is_start
 
     def _forget(self, prefix: str) -> None:
         for name, reports in self.reports.items():

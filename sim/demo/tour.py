@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from driver.cli import print_answer, printable
-from driver.transports.client import Answer, LineClient
+from driver.transports.client import Answer, LineClient, SentMessage
 from sim.building import CAMERAS
 from sim.building.devices import DOORBELL
 from sim.console.run import run_console
@@ -59,12 +59,12 @@ Rules reload when you save {home / RULES_FILE}. From another terminal:
 def _ring(client: LineClient) -> Answer:
     click.echo(f"\nThe doorbell rings, and the rule in {RULES_FILE} runs:")
     click.secho(RULE, bold=True)
-    session, values = "aigen.session.door", dict[str, str]()
+    message = SentMessage(session := "aigen.session.door", {})
     client.request(f"SUB {session}.*")
     client.write(DOORBELL, "1")
-    while values.get(f"{session}.status") not in ("idle", "error"):
-        values.update([client.next_change()])
-    return Answer.at_end(session, values)
+    while not (answer := message.hear(*client.next_change())):
+        pass
+    return answer
 
 
 def _ask(client: LineClient, session_id: str, staged: str, prompt: str) -> Answer:

@@ -26,7 +26,7 @@ async def test_a_new_session_has_all_its_datapoints(site, virtual_time):
     virtual_time.set(datetime(2026, 7, 14, 7, 30, tzinfo=UTC))
     await client.write("aigen.session.new", "Kitchen")
     assert await client.session("kitchen") == {
-        **dict.fromkeys(["response", "error", "warning", "expires"], ""),
+        **dict.fromkeys(["response", "error", "warning", "expires", "writes", "picture", "pictures"], ""),
         **dict.fromkeys(["tokens.input", "tokens.output", "tokens.input.total", "tokens.output.total"], "0"),
         "status": "idle",
         "started": "2026-07-14T07:30:00Z",

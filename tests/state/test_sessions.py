@@ -30,6 +30,7 @@ def test_format_1_opens_whole():
         AssistantMessage("No.", []),
     ]
     state = SessionState(NOON, NOON, "error", "No.", "failed", "late", True, 1, 2, 3, 4, 5, ("cam:hall",))
+    state = replace(state, writes="k.a = 1", writes_so_far="k.b = 0", waiting=2)
     expected = Conversation(state, (messages,))
     assert decode(Path(__file__).with_name("format-1.jsonl").read_bytes()) == expected
     assert decode(encode(expected)) == expected

@@ -50,6 +50,8 @@ class Bridge:
         client_id = self._broker.server_id(self._ioserver.name)
         async with connected(self._broker, client_id, self._receive, (self._availability, b"offline")) as connection:
             self._table.subscribe(self._datapoints, forward := partial(self._forward, connection))
+            if self._ioserver.settings.picture_mqtt:
+                self._ioserver.pictures.viewers[self._ioserver.name] = partial(self._show, connection)
             try:
                 await self._reconcile(connection)
                 # Not the whole tree, or each value would come back.
@@ -64,6 +66,7 @@ class Bridge:
                     await wait_at_most(_FAREWELL_DEADLINE, self._take_leave(connection))
                 raise
             finally:
+                self._ioserver.pictures.viewers.pop(self._ioserver.name, None)
                 self._table.unsubscribe(self._datapoints, forward)
                 self._held, self._renewed = {}, None
 
@@ -78,6 +81,15 @@ class Bridge:
             connection.publish(topic := self._topic(change.name), (change.new or "").encode(), retain=True)
             if self._renewed is not None:
                 self._renewed.add(topic)
+
+    def _show(self, connection: Connection, name: str, jpegs: list[bytes]) -> None:
+        """Not retained, or the broker would keep a picture for good after a crash."""
+        if not connection.has_room_for(sum(map(len, jpegs))):
+            log.warning("the pictures of %s were not published: the broker takes messages too slowly", name)
+            jpegs = []
+        topic = self._topic(f"{name}.picture.jpeg")
+        for number, jpeg in enumerate(jpegs or [b""], 1):
+            connection.publish(topic if number == 1 else f"{topic}/{number}", jpeg)
 
     async def _reconcile(self, connection: Connection) -> None:
         """Publishes only what the broker lacks, so that an old answer is not announced again at each reconnection."""

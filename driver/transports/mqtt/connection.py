@@ -89,6 +89,10 @@ class Connection:
         if self._backlog > MAX_BACKLOG:
             self.close(f"the broker at {self._broker.address} takes messages too slowly")
 
+    def has_room_for(self, size: int) -> bool:
+        """For what can be left out, and must leave room for what cannot."""
+        return self._backlog + size <= MAX_BACKLOG // 2
+
     async def flush(self) -> None:
         """Returns once the broker has dealt with all that went before. Unsubscribing from nothing gets an answer."""
         await self._emptied.wait()

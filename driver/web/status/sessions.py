@@ -15,7 +15,8 @@ from driver.web.status.searches import Searches, Terms
 _STATUS = ".status"
 _TEXTS = "status", "response", "error", "warning"
 _FIGURES = (
-    *("turn", "truncated", "started", "expires"),
+    *("turn", "truncated", "started", "expires", "writes", "waiting", "message.accepted", "message.ended"),
+    "message.dropped",
     *("tokens.input", "tokens.output", "tokens.input.total", "tokens.output.total"),
 )
 

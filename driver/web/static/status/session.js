@@ -37,7 +37,7 @@ export function sessionDetails(server, id, signal) {
 
   function onData(next) {
     if (!session) fill(content, notes, h("section", null, h("h3", null, "Last answer"), response), form, answer, about);
-    else if (next.turn > 0 && next.turn !== session.turn) announce("The session has answered.");
+    else if (next.turn > 0 && next.turn !== session.turn) announce(`The session has answered${which(next)}.`);
     // "Still answering" is no longer so.
     if (session?.status === "thinking" && next.status !== "thinking" && answer.querySelector(".bad")) fill(answer);
     session = next;
@@ -46,7 +46,9 @@ export function sessionDetails(server, id, signal) {
     for (const each of ending) each.disabled = !isOpen;
     refill(state, session.status, (status) => stateBadge(status || "closed"));
     refill(response, session.response, (text) => text || h("span", { class: "absent" }, "None yet"));
-    refill(notes, [isOpen, session.error, session.warning, session.truncated], () => [
+    const queue = queueNote(session);
+    refill(notes, [isOpen, session.error, session.warning, session.truncated, queue], () => [
+      queue ? notice("accent", queue) : null,
       !isOpen && notice("accent", "This session is not open. A message opens it afresh."),
       session.error ? notice("bad", capital(session.error)) : null,
       session.warning ? notice("warning", capital(session.warning)) : null,
@@ -59,10 +61,25 @@ export function sessionDetails(server, id, signal) {
   return [h("h2", { class: "mono" }, id), state, content];
 }
 
+function which(session) {
+  return session["message.ended"] ? ` message ${session["message.ended"]}` : "";
+}
+
+/** Where messages can wait, the last answer need not be to the last message. */
+function queueNote(session) {
+  const [accepted, ended, waiting] = ["message.accepted", "message.ended", "waiting"].map((key) => Number(session[key]));
+  if (accepted === ended) return "";
+  const [, dropped, reason] = session["message.dropped"].match(/^(\d+): (.*)/) ?? [];
+  const fate = Number(dropped) === accepted ? `was not answered: ${reason}` : waiting ? "is waiting" : "is being answered";
+  return `The newest message, number ${accepted}, ${fate}.${session.response && " The answer below is to an earlier one."}`;
+}
+
 function factsOf(session) {
   const tokens = (end) => `${number(session[`tokens.input${end}`])} in, ${number(session[`tokens.output${end}`])} out`;
   return [
     ["Answers", number(session.turn)],
+    ["Waiting", session.waiting],
+    ["Last writes", session.writes],
     ["Last tokens", tokens("")],
     ["Tokens in all", tokens(".total")],
     ["Opened", siteTime(session.started)],
