@@ -17,7 +17,6 @@ from driver.engine import sizing
 from driver.engine.engine import Engine
 from driver.engine.turn import Outcome, Question, TurnOptions
 from driver.site.cache import CachedFile
-from driver.site.visitors import Person
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller
 from driver.tools.workspace import Workspace
@@ -39,9 +38,10 @@ class Services:
     catalog: Catalog
     clock: Clock
 
-    def errands(self, who: Person) -> Errands:
+    def errands(self, conversation: Conversation) -> Errands:
+        who = conversation.owner
         asker = "Manager Assistant" if who.role == "manager" else f"Assistant of {who}"
-        return Errands(self.engine, self.clock, self.config.secrets, asker, who)
+        return Errands(self.engine, self.clock, self.config.secrets, asker, who, conversation.secrets)
 
 
 class Answering:
@@ -50,7 +50,7 @@ class Answering:
     def __init__(self, conversation: Conversation, transcript: Transcript, services: Services) -> None:
         self._conversation, self._transcript, self._services = conversation, transcript, services
         self._config, self._role = services.config, conversation.owner.role
-        self._errands = services.errands(conversation.owner)
+        self._errands = services.errands(conversation)
         # As they are now: the selectors may change while it works.
         self._model, self._reasoning = conversation.state.model, conversation.state.reasoning
         self._tries: list[Outcome] = []
@@ -66,7 +66,8 @@ class Answering:
     @property
     def stream(self) -> Stream:
         """The text that has not become an entry yet."""
-        self._stream = self._stream or Stream(self._services.clock(), model_name(self._model), self._config.secrets)
+        secrets = self._conversation.secrets
+        self._stream = self._stream or Stream(self._services.clock(), model_name(self._model), secrets)
         return self._stream
 
     def reason(self, outcome: Outcome) -> str:
@@ -112,8 +113,8 @@ class Answering:
             on_generated=self.generated.append,
         )
         writable = () if is_occupant else profile.writable
-        caller = Caller(self._role, profile.tools, self._errands.asker, writable, profile.name, is_occupant, workspace)
-        steps = Steps(self._services.catalog.toolbox(caller), conversation, self._config.secrets)
+        caller = Caller(self._role, profile.tools, self._errands.asker, writable, profile.name, workspace=workspace)
+        steps = Steps(self._services.catalog.toolbox(caller), conversation)
         specs = tuple(steps.specs) if "tools" in model.capabilities else ()
         own = self._config.secrets.mask_content(settings.client_system if is_occupant else settings.manager_system)
         system = prompts.system(self._role, {spec.name for spec in specs}, own)
@@ -143,8 +144,8 @@ class Answering:
             self._services.clock(),
             history=await memory.recalled(conversation, transcript),
             on_text=self._hear,
-            anonymous=self._role == "client",
             literal=self._role == "client",
+            secrets=conversation.secrets,
             note=prompts.files_note(transcript.message.files, can_read=can_read),
             summary=transcript.summary,
             exchanges=await exchanges_so_far(conversation, transcript),

@@ -71,9 +71,9 @@ class Assistant:
             raise Refused("invalid", "the message is empty")
         if not conversation.is_saved:
             self.shelf.require_room(conversation.owner)
-        masked = self._config.secrets.mask_content(text)
-        if masked != text and conversation.owner.role == "client":
-            log.warning("a message of %s held a configured password or key", conversation.owner)
+        masked = conversation.secrets.mask_content(text)
+        if self._config.secrets.mask_content(masked) != masked:
+            log.warning("a message of %s held a configured password or key that is not theirs", conversation.owner)
 
         async def opening(transcript: Transcript) -> Change:
             state, files = conversation.state, conversation.uploads.chosen(file_ids)
@@ -111,7 +111,7 @@ class Assistant:
     async def change(self, conversation: Conversation, changes: dict[str, Any]) -> None:
         """Its title, model or reasoning."""
         if "title" in changes:
-            title = self._config.secrets.mask_content(" ".join(changes["title"].split()))
+            title = conversation.secrets.mask_content(" ".join(changes["title"].split()))
             if not title:
                 raise Refused("invalid", "the title is empty")
             changes = changes | {"title": title, "is_titled": True}

@@ -16,6 +16,7 @@ from driver.assistant.stream import Stream
 from driver.assistant.transcript import Transcript
 from driver.assistant.uploads import Uploads
 from driver.changes import Signal
+from driver.config.secrets import Secrets
 from driver.site.cache import FileCache
 from driver.site.visitors import Person
 from driver.tasks import Tasks
@@ -47,6 +48,7 @@ class Keeping:
 
     cache: FileCache
     most_files: int
+    secrets_of: Callable[[Person], Secrets]
     threads: Executor
     writes: Tasks
     in_memory: set["Conversation"]
@@ -66,6 +68,7 @@ class Conversation:
         self.id, self.owner, self.state, self.totals = folder.path.name, owner, head.state, head.totals
         self.is_saved, self.is_gone = is_saved, False
         self.uploads = Uploads(self.id, owner, keeping.cache, keeping.most_files)
+        self.secrets = keeping.secrets_of(owner)  # those that are masked in its text
         self.stream: Stream | None = None
         self.changed = Signal()
         self.last_used = 0.0

@@ -44,6 +44,7 @@ class Errands:
     secrets: Secrets
     asker: str
     who: Person
+    in_text: Secrets  # those that are masked in the conversation's own text
     usage: Usage = field(default_factory=Usage)
 
     async def title(self, providers: Sequence[Provider], message: str) -> str:
@@ -84,7 +85,9 @@ class Errands:
         outcome = Outcome()
         try:
             asker, who = f"{self.asker}, for a {what}", self.who
-            question = Question(asker, text, self.clock(), literal=True, surface=who.role, origin=str(who))
+            question = Question(
+                asker, text, self.clock(), literal=True, secrets=self.in_text, surface=who.role, origin=str(who)
+            )
             return await self.engine.run(provider, options, question, outcome)
         finally:
             self.usage += outcome.usage

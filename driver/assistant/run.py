@@ -88,7 +88,7 @@ class Run:
             "context_window": answering.window,
         }
         entries = [answer, *_downloads(answering), *(NoteEntry("warning", warning) for warning in warnings)]
-        keeping = await memory.keeping(outcome.turn, transcript, self._services.config.secrets)
+        keeping = await memory.keeping(outcome.turn, transcript, self._conversation.secrets)
         return replace(keeping, state=state, entries=entries)
 
     async def _unanswered(self, answering: Answering, outcome: Outcome) -> Change:

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -18,6 +19,7 @@ from driver.changes import Signal
 from driver.clock import Clock
 from driver.config.load import Config
 from driver.site.cache import FileCache
+from driver.site.privacy import masked_for
 from driver.site.visitors import MANAGER, Person, Role
 from driver.tasks import Tasks
 from state.chat import ChatState, Head, Totals
@@ -42,7 +44,10 @@ class Shelf:
         self._busy: dict[Role, set[str]] = {role: set() for role in get_args(Role)}
         self._in_memory: set[Conversation] = set()
         self._threads = ThreadPoolExecutor(4, "assistant")
-        self._keeping = Keeping(cache, config.limits.attachments, self._threads, Tasks(), self._in_memory, self._note)
+        secrets_of = partial(masked_for, config=config)
+        self._keeping = Keeping(
+            cache, config.limits.attachments, secrets_of, self._threads, Tasks(), self._in_memory, self._note
+        )
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

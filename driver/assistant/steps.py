@@ -23,13 +23,13 @@ _SUMMARY = 160
 class Steps:
     """Stands between the engine and the catalog's toolbox."""
 
-    def __init__(self, toolbox: Toolbox, conversation: Conversation, secrets: Secrets) -> None:
+    def __init__(self, toolbox: Toolbox, conversation: Conversation) -> None:
         self.specs = toolbox.specs
-        self._toolbox, self._conversation, self._secrets = toolbox, conversation, secrets
+        self._toolbox, self._conversation = toolbox, conversation
         self._numbers = count(conversation.totals.tool_calls + 1)
 
     async def call(self, call: ToolCall) -> ToolResult:
-        shown, loop = masked(call, self._secrets), asyncio.get_running_loop()
+        shown, loop = masked(call, self._conversation.secrets), asyncio.get_running_loop()
         writes = any(spec.writes and spec.name == call.name for spec in self.specs)
         step = Step(f"r{next(self._numbers)}", shown.name, _summary(shown), writes)
         # A write is on disk before it is made, so that not even a crash hides it from the model.

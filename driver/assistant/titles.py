@@ -22,7 +22,7 @@ class Titles:
         """It is tried once. If no model gives one, the start of the message stays."""
         if conversation.state.is_titled or not message or conversation in self._waiting:
             return
-        errands = self._services.errands(conversation.owner)
+        errands = self._services.errands(conversation)
         self._waiting.add(conversation)
         try:
             async with self._one_at_a_time[conversation.owner]:

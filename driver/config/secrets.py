@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus, unquote, urlsplit
 
@@ -25,6 +26,12 @@ class Secrets:
         self._anywhere = _longest_first(long - wordlike)
         self._in_content, self._in_diagnostics = _as_words(wordlike), _as_words(set(secrets - long))
 
+    def apart_from(self, text: str) -> "Secrets":
+        """Without those that the text spells. To its writer, a mask in an echo of it would confirm a guess."""
+        written = _letters(text) + text
+        spelt = {s for s in self.values if any((_letters(form) or form) in written for form in _forms(s))}
+        return Secrets(self.values - spelt) if spelt else self
+
     def mask_content(self, text: str) -> str:
         """For prompts, files and answers, where hiding a short secret would falsify readings and words."""
         for form in self._anywhere:
@@ -44,6 +51,11 @@ def secrets_in_url(url: str) -> Iterator[str]:
     yield from map(unquote, written)
     if parts.password:
         yield base64.b64encode(unquote(f"{parts.username}:{parts.password}").encode()).decode()
+
+
+def _letters(text: str) -> str:
+    """What is left of a text however it is quoted, folded or split into words."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", text).casefold())
 
 
 def _forms(secret: str) -> set[str]:

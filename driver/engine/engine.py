@@ -89,7 +89,7 @@ class Engine:
         if question.exchanges:
             draft.messages += [*question.exchanges, _RESUMED]
         reply = await Exchange(provider, draft, options, question, outcome).run()
-        answer = self._secrets.mask_content(history.well_formed(reply.message.text.strip()))
+        answer = (question.secrets or self._secrets).mask_content(history.well_formed(reply.message.text.strip()))
         if not answer and reply.stop == "length":
             spent = "the model used its whole output limit before it answered"
             lower = "choose less reasoning" if options.model else f"lower {tier}_reasoning"
@@ -110,7 +110,8 @@ class Engine:
             log.error("%s: %s", question.asker, warning)
         outcome.warnings += prompt.warnings
         outcome.trail.attached = [part for part in prompt.parts if isinstance(part, Media)]
-        parts = [Text(self._secrets.mask_content(p.text)) if isinstance(p, Text) else p for p in prompt.parts]
+        mask = (question.secrets or self._secrets).mask_content
+        parts = [Text(mask(p.text)) if isinstance(p, Text) else p for p in prompt.parts]
         if parts != prompt.parts:
             outcome.warnings.append("the prompt held a configured password or key, which was replaced by ***")
         # In the message and not the system prompt, so that all that precedes it stays the same, and cached.

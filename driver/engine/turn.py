@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
+from driver.config.secrets import Secrets
 from driver.site.trail import Trail
 from providers.adapter import TextListener, Usage
 from providers.messages import Json, Message, ToolCall, ToolResult, Turn
@@ -51,6 +52,7 @@ class Question:
     on_text: TextListener | None = None
     anonymous: bool = False  # some of it came from an unknown sender, who may not name any file
     literal: bool = False  # it has no cam: and file: tokens
+    secrets: Secrets | None = None  # to mask in its text and answer, in place of all
     note: str = ""  # literal, and put before the text
     summary: str = ""  # of what came before the history
     exchanges: Sequence[Message] = ()  # the tool calls and results of an earlier try, to go on from

@@ -1,7 +1,23 @@
-"""The datapoints that are about conversations or their cost. No tool shows them, nor does the timeline."""
+"""What is kept from whom. No tool shows the datapoints about conversations or their cost, nor does the timeline."""
 
+from datapoints import origins
 from datapoints.names import root_of
 from driver.config.load import Config
+from driver.config.secrets import Secrets
+from driver.site.visitors import Person
+
+_OF_A_CAMERA = (".connection", ".motion", ".motion.last")
+
+
+def masked_for(who: Person, config: Config) -> Secrets:
+    """What is masked in a person's own messages and files, and in what a model makes of them.
+
+    A mask there would confirm an occupant's guess at another's password, a million guesses to an upload. The
+    installation's text is masked before their model gets it, so it can repeat no secret that they did not write.
+    """
+    if who.role == "manager":
+        return config.secrets
+    return Secrets(user.password.get_secret_value() for user in config.client_users if user.name == who.name)
 
 
 class Privacy:
@@ -10,9 +26,15 @@ class Privacy:
         self._open = {f"{ioserver.name}.{name}" for ioserver in config.ioservers for name in ("connection", "model")}
 
     def hides(self, name: str) -> bool:
-        if name.startswith("driver.budget."):  # occupants have tools too, and the counts would crowd the timeline
+        if name.startswith("driver.budget."):  # the counts would crowd the timeline
             return not name.endswith(".spent")
         return self.forbids_writing(name) and name not in self._open
+
+    def hides_from_occupants(self, name: str) -> bool:
+        """The driver's own status holds addresses, file names and spending."""
+        if root_of(name) == "camera":
+            return not name.endswith(_OF_A_CAMERA)
+        return root_of(name) == origins.DRIVER or self.forbids_writing(name)
 
     def forbids_writing(self, name: str) -> bool:
         """A model must not prompt another, or approve a client."""

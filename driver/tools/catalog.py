@@ -11,16 +11,20 @@ from pydantic import ValidationError
 from datapoints.refusal import Refused, excerpt
 from driver.config.bundles import RULES
 from driver.config.load import Config
+from driver.config.secrets import Secrets
+from driver.site.privacy import masked_for
 from driver.site.trail import ToolUse, current_trail
-from driver.tools.policy import Caller
+from driver.tools.policy import ON_OWN_THINGS, Caller
 from driver.tools.specs import spec_of
 from driver.tools.tool import Arguments, Result, Tool, ToolError
 from providers.messages import ToolCall, ToolResult
+from providers.toolset import to_json
 from resolvers.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
 _CUT = "\n[cut here; ask for less]"
+_UNAVAILABLE = "that is not available now; whoever looks after the building's system can see why"
 
 
 class Catalog:
@@ -38,7 +42,7 @@ class Catalog:
 
 class Toolbox:
     def __init__(self, tools: dict[str, Tool], caller: Caller, config: Config) -> None:
-        self._tools, self._caller, self._limits, self._secrets = tools, caller, config.limits, config.secrets
+        self._tools, self._caller, self._limits, self._config = tools, caller, config.limits, config
         self.specs = [spec_of(tool, tool.arguments.withheld_from(caller)) for tool in tools.values()]
 
     async def call(self, call: ToolCall) -> ToolResult:
@@ -52,18 +56,28 @@ class Toolbox:
         return use.result
 
     async def _result(self, call: ToolCall) -> ToolResult:
+        secrets = self._secrets_in_result_of(call)
         try:
             async with asyncio.timeout(self._limits.tool_seconds):
                 text, images = await self._run(call)
-            return ToolResult(call, self._bounded(self._secrets.mask_content(text)), list(images))
+            return ToolResult(call, self._bounded(secrets.mask_content(text)), list(images))
         except (ToolError, Refused, Unavailable) as error:
-            reason = self._secrets.mask(str(error))
+            reason = secrets.mask(_plainly(error) if self._caller.is_occupant else str(error))
         except TimeoutError:
             reason = f"it did not finish in {self._limits.tool_seconds:g} s; a change may have been made all the same"
         except Exception as error:
             log.exception("%s: the tool %s failed", self._caller.origin, call.name)
             reason = f"the tool failed with an internal {type(error).__name__}; do not call it again"
         return ToolResult(call, self._bounded(f"Error: {reason}"), failed=True)
+
+    def _secrets_in_result_of(self, call: ToolCall) -> Secrets:
+        """A mask must not tell an occupant that something which they wrote is a secret."""
+        caller, secrets = self._caller, self._config.secrets
+        if not caller.is_occupant:
+            return secrets
+        if caller.workspace and call.name in ON_OWN_THINGS:
+            return masked_for(caller.workspace.owner, self._config)
+        return secrets.apart_from(f"{call.name} {call.arguments} {to_json(call.arguments)}")
 
     async def _run(self, call: ToolCall) -> Result:
         if (tool := self._tools.get(call.name)) is None:
@@ -77,6 +91,12 @@ class Toolbox:
     def _bounded(self, text: str) -> str:
         data, most = text.encode(errors="replace"), self._limits.tool_result_bytes
         return data.decode() if len(data) <= most else data[: most - len(_CUT)].decode(errors="ignore") + _CUT
+
+
+def _plainly(error: Exception) -> str:
+    if isinstance(error, ToolError):
+        return error.plain
+    return _UNAVAILABLE if isinstance(error, Unavailable) else str(error)
 
 
 def _parsed(tool: Tool, call: ToolCall, caller: Caller) -> Arguments:

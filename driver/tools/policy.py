@@ -6,6 +6,8 @@ from datapoints.names import Pattern
 from driver.config.bundles import BUNDLES, RULES, Surface
 from driver.tools.workspace import Workspace
 
+# These read and make only a conversation's own things.
+ON_OWN_THINGS = frozenset({"hsyco_tool_result_read", *(n for n, r in RULES.items() if "session_files" in r.bundles)})
 # A provider with tool search puts only these in the model's context at first.
 ALWAYS_VISIBLE = frozenset(
     f"hsyco_{name}"
@@ -31,6 +33,11 @@ class Caller:
     anonymous: bool = False  # the prompt's sender is not known, and must not get through a tool what attach refuses
     workspace: Workspace | None = None
     only: frozenset[str] | None = None  # a task has just the tools that it names
+
+    @property
+    def is_occupant(self) -> bool:
+        """One who is shown the building, and nothing of how it is installed: no addresses, files, causes or people."""
+        return self.surface == "client"
 
     def has(self, bundle: str) -> bool:
         return bundle in self.selected and self.surface in BUNDLES[bundle]

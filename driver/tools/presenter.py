@@ -29,7 +29,10 @@ class Presenter:
 
     def cell(self, text: str, length: int = 200) -> str:
         """Outside text on one line, so that it cannot pass for another row. Masked first, or a cut could hide a key."""
-        text = self.mask(text)
+        return self.echo(self.mask(text), length)
+
+    def echo(self, text: str, length: int = 200) -> str:
+        """As `cell`, for what the caller wrote. The toolbox knows whether that may be masked."""
         shown = text[:length]
         if not shown or not shown.isprintable() or "|" in shown or shown[0] == '"':
             shown = json.dumps(shown, ensure_ascii=False).replace("\u2028", "\\n").replace("\u2029", "\\n")

@@ -18,6 +18,11 @@ _SUBJECTS = ("pattern", "query", "name")
 class ToolError(Exception):
     """The message is for the model: what is wrong or absent, and what to do instead."""
 
+    def __init__(self, message: str, plain: str = "") -> None:
+        """An occupant gets `plain` instead, which is needed where the message tells of the installation."""
+        super().__init__(message)
+        self.plain = plain or message
+
 
 class Arguments(BaseModel):
     """Flat and plainly typed. An unknown one is an error, since an ignored filter would give a wrong answer."""

@@ -5,11 +5,12 @@ import asyncio
 import pytest
 
 from driver.config.profiles import Profile
+from driver.config.secrets import MASK
 from sim.provider import Answer, Fault, Model
 from tests.support.chat import NO_TITLES, Chat, use
 from tests.support.site import KEY
 from tests.support.time import until
-from tests.support.web import Refusal
+from tests.support.web import MANAGER_PASSWORD, OCCUPANTS, Refusal
 
 
 def profile(stand_in, name, *lines):
@@ -97,3 +98,27 @@ async def test_a_title_falls_back_and_the_users_own_stays(web, site, stand_in):
     await renamed.until(lambda: renamed.state["statistics"]["output_tokens"] == 2)
     await failing.ask("more")
     assert (failing.state["title"], renamed.state["title"], site.prompt) == ("first question", "My own", "more")
+
+
+async def test_an_occupant_cannot_tell_a_right_guess_from_a_wrong_one(web, stand_in, caplog):
+    await web.start()
+    chat = await Chat.new(await web.occupant())
+    guess = f"{MANAGER_PASSWORD} {OCCUPANTS['second']}"
+    upload = await chat.upload(f"{MANAGER_PASSWORD}.txt", guess.encode())
+    stand_in.script += use("attachment_read", guess), use("attachment_list"), use("io_query", pattern=MANAGER_PASSWORD)
+    stand_in.script += use("tool_result_read", result_id="r3"), use("artifact_create", name=guess, content=guess)
+    stand_in.script += Answer(guess), Answer(MANAGER_PASSWORD), Answer(guess)
+    assert await chat.ask(guess, files=[upload]) == "idle"
+    await chat.until(lambda: chat.state["title"] == MANAGER_PASSWORD)
+    await chat.post("compact")
+    await chat.until(lambda: chat.entries[-1].get("detail") == guess)
+    await chat.caller.patch(chat.path, title=OCCUPANTS["second"])
+    await chat.until(lambda: chat.state["title"] == OCCUPANTS["second"])
+    results = [await chat.caller.get(f"{chat.path}/results/r{number}") for number in range(1, 6)]
+    [made] = next(entry["files"] for entry in chat.entries if entry["kind"] == "files")
+    assert await chat.caller.get(f"/files/{made['id']}") == guess.encode() and guess in results[0]["text"]
+    assert MASK not in str([chat.items, results, [seen.messages for seen in stand_in.requests]])
+    assert not any(line.startswith("warning") for line in chat.lines) and "that is not theirs" in caplog.text
+
+    await chat.ask(f"mine is {OCCUPANTS['first']}")
+    assert f"user: mine is {MASK}" in chat.lines and OCCUPANTS["first"] not in str(stand_in.requests[-1].messages)

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from driver import app
+from driver.app import parts
 from driver.config.bundles import BUNDLES, RULES
 from driver.config.load import load
 from driver.config.values import Address
@@ -110,13 +110,13 @@ def test_procedures_are_short_and_declare_the_tools_that_they_name():
 
 
 async def test_every_call_fits_its_tool(site, monkeypatch):
-    tools, catalog = {}, app.Catalog
+    tools, catalog = {}, parts.Catalog
 
     def noting(given, config):
         tools.update((tool.name, tool) for tool in given)
         return catalog(tools.values(), config)
 
-    monkeypatch.setattr(app, "Catalog", noting)
+    monkeypatch.setattr(parts, "Catalog", noting)
     await site.start()
     for each in procedures().values():
         for name, arguments in re.findall(r"(hsyco_\w+)([^`]*)`", each.text):

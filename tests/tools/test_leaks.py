@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import pytest
 
-from driver import app
+from driver.app import parts
 from driver.config.bundles import BUNDLES
 from driver.config.secrets import MASK
 from driver.site.cache import FileCache
@@ -99,8 +99,8 @@ WORDS = ["zq", "*", "boiler", "aigen.session.*", "aigen.session.door.response", 
 @pytest.fixture
 async def catalog(site, virtual_time, monkeypatch):
     made, caches = [], []
-    monkeypatch.setattr(app, "Catalog", lambda *given: made.append(Catalog(*given)) or made[0])
-    monkeypatch.setattr(app, "FileCache", lambda *given: caches.append(FileCache(*given)) or caches[-1])
+    monkeypatch.setattr(parts, "Catalog", lambda *given: made.append(Catalog(*given)) or made[0])
+    monkeypatch.setattr(parts, "FileCache", lambda *given: caches.append(FileCache(*given)) or caches[-1])
     virtual_time.set(datetime(2027, 3, 10, 7, tzinfo=UTC))
     root = root_of(site)
     for name, text in FILES.items():
@@ -167,5 +167,5 @@ async def test_no_tool_shows_a_secret_or_a_conversation(site, catalog, surface):
     leaks, masking = await leaks_of(catalog, caller, paths)
     assert not leaks, "\n".join(f"{leak}: {arguments}" for leak, arguments in leaks.items())
     # The tools did reach the places where the markers lie.
-    assert masking >= {"log_read", "vars_query", "docs_open", "datasource_query", "attachment_read"}
-    assert surface == "client" or masking >= {"file_read", "config_get", "source_read"}
+    assert masking >= {"vars_query", "docs_open", "datasource_query", "attachment_read"}
+    assert surface == "client" or masking >= {"log_read", "file_read", "config_get", "source_read"}

@@ -86,14 +86,14 @@ async def test_occupants_do_not_learn_of_sessions(site, virtual_time):
     client = await site.start()
     await client.ask("see cam:nowhere", "marker")
     await client.request("IO aigen.session.marker.status = 1")
-    log.error("the boiler is offline")
+    logging.getLogger("driver.site.camera_status").error("camera boiler is offline: no answer")
     assert (await use(site, client, "log_read", query="marker")).startswith("2 log lines")
     config = load(site.home)
     files = logs.LogFiles(site.home, 30, "info", config.secrets.mask, virtual_time.now)
     tools = LogTools(config, files, Presenter(config, virtual_time.now))
     text = await tools.log_read(LogQuery(), Caller("client", frozenset(BUNDLES), "occupant"))
     assert text.startswith("1 log line (1 error)")
-    assert "boiler" in text
+    assert text.endswith("| camera boiler is offline")
 
 
 async def test_files_are_private_expire_and_hold_no_exception_text(site, virtual_time, caplog):

@@ -1,6 +1,6 @@
 import pytest
 
-from driver import app
+from driver.app import parts
 from driver.site.cache import FileCache
 from driver.site.visitors import MANAGER, Person
 from tests.support.web import Refusal
@@ -9,7 +9,7 @@ from tests.support.web import Refusal
 @pytest.fixture
 async def cache(web, monkeypatch):
     made = []
-    monkeypatch.setattr(app, "FileCache", lambda *given: made.append(FileCache(*given)) or made[0])
+    monkeypatch.setattr(parts, "FileCache", lambda *given: made.append(FileCache(*given)) or made[0])
     await web.start()
     return made[0]
 

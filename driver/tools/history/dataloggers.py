@@ -13,7 +13,7 @@ from driver.config.load import Config
 from driver.site.dataloggers import Dataloggers
 from driver.site.devices import words
 from driver.tools.history.deadline import IsLate, until_deadline
-from driver.tools.history.wording import amount, counted, duration
+from driver.tools.history.wording import amount, because, counted, duration
 from driver.tools.periods import Period
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
@@ -58,11 +58,12 @@ class DataloggerTools:
         logger = self._named(query.name or "")
         since, until = query.bounds(self._show.now(), self._show.zone)
         start, stop = int(since.timestamp()) // QUARTER * QUARTER, until.timestamp()
-        return await self._read(lambda is_late: self._report(logger, start, stop, query, is_late))
+        return await self._read(lambda is_late: self._report(logger, start, stop, query, caller, is_late))
 
     def _all(self) -> list[DataloggerSettings]:
         if not self._dataloggers.settings:
-            raise ToolError(f"no datalogger is set up in aigen.ini; try hsyco_timeline_io. {_NOT_HSYCOS}")
+            plain = "there are no dataloggers; try hsyco_timeline_io"
+            raise ToolError(f"no datalogger is set up in aigen.ini; try hsyco_timeline_io. {_NOT_HSYCOS}", plain)
         return list(self._dataloggers.settings.values())
 
     def _named(self, text: str) -> DataloggerSettings:
@@ -81,7 +82,9 @@ class DataloggerTools:
         cells = logger.name, logger.type, logger.datapoint, logger.unit or "-", since, logger.description or "-"
         return " | ".join(map(self._show.cell, cells))
 
-    def _report(self, logger: DataloggerSettings, start: int, stop: float, query: DataloggerQuery, late: IsLate) -> str:
+    def _report(
+        self, logger: DataloggerSettings, start: int, stop: float, query: DataloggerQuery, caller: Caller, late: IsLate
+    ) -> str:
         show, file = self._show, self._dataloggers.file
         step = query.by or ("hour" if stop - start <= 2 * _DAY else "day" if stop - start <= 93 * _DAY else "month")
         total, steps = Figures(), dict[str, Figures]()
@@ -102,7 +105,7 @@ class DataloggerTools:
         if (unknown := end - max(start, (first or 0) + QUARTER) - total.seconds) > 60:
             lines.append(f"{logger.datapoint} was not being read for at least {duration(unknown)} of this period.")
         if failure := self._dataloggers.batches.failure:
-            lines.append(f"The newest figures are missing, as they cannot be saved: {failure}.")
+            lines.append(f"The newest figures are missing, as they cannot be saved{because(failure, caller)}.")
         lines.append(f"Newest first: {step} | {'amount' if logger.type == 'counter' else 'lowest | highest | average'}")
         rows = [f"{label} | {' | '.join(_cells(logger, figures))}" for label, figures in reversed(steps.items())]
         # A day's hours or a month's days fit on a page, unless the model asks for less.
@@ -116,7 +119,8 @@ class DataloggerTools:
         except sqlite3.Error as error:
             if database.code_of(error) == sqlite3.SQLITE_INTERRUPT:
                 raise ToolError("that takes too long; ask for a shorter period") from None
-            raise ToolError(f"the dataloggers' file cannot be read: {database.reason(error)}") from None
+            reason = f"the dataloggers' file cannot be read: {database.reason(error)}"
+            raise ToolError(reason, "the figures cannot be read now") from None
 
 
 def _label(local: datetime, step: Step) -> str:

@@ -43,26 +43,26 @@ class DatasourceTools:
     async def datasource_query(self, query: DatasourceQuery, caller: Caller) -> str:
         """Filters, sorts and totals the installer's data tables. Without a name, lists them."""
         if not self._sources:
-            raise ToolError(f"no datasource is set up in aigen.ini. {_NOT_HSYCOS}")
+            raise ToolError(f"no datasource is set up in aigen.ini. {_NOT_HSYCOS}", "there are no datasources")
         if query.name is None and not query.model_fields_set - set(Paged.model_fields):
-            return await until_deadline(self._config, lambda is_late: self._listing(query, is_late))
+            return await until_deadline(self._config, lambda is_late: self._listing(query, caller, is_late))
         name = query.name or (min(self._sources) if len(self._sources) == 1 else "")
         if not (source := self._sources.get(name.strip().lower())):
             problem = f"there is no datasource {excerpt(name)}" if name else "name is missing"
             raise ToolError(f"{problem}; there are: {', '.join(self._sources)}. {_NOT_HSYCOS}")
         return await until_deadline(self._config, lambda is_late: self._answer(source, query, is_late))
 
-    def _listing(self, paging: Paged, is_late: IsLate) -> str:
+    def _listing(self, paging: Paged, caller: Caller, is_late: IsLate) -> str:
         heading = f"{counted(len(self._sources), 'datasource')}; call again with a name. {_NOT_HSYCOS}"
-        rows = (self._listed(source, is_late) for source in list(self._sources.values())[paging.offset :])
+        rows = (self._listed(source, caller, is_late) for source in list(self._sources.values())[paging.offset :])
         return self._show.page(f"{heading}\nname | description | columns", rows, len(self._sources), paging)
 
-    def _listed(self, source: DatasourceSettings, is_late: IsLate) -> str:
+    def _listed(self, source: DatasourceSettings, caller: Caller, is_late: IsLate) -> str:
         try:
             with opened(source, self._config, is_late, only_columns=True) as table:
                 columns = ", ".join(table.columns)
         except ToolError as error:
-            columns = str(error)
+            columns = error.plain if caller.is_occupant else str(error)
         return f"{source.name} | {self._show.cell(source.description or '-')} | {self._show.cell(columns, 1_000)}"
 
     def _answer(self, source: DatasourceSettings, query: DatasourceQuery, is_late: IsLate) -> str:

@@ -29,7 +29,9 @@ class Gaps:
         before = Span(self._start, max(self._start, self.beginning))
         return _joined([before, *(gap for gap in self._gaps if gap.root in ("", root))])
 
-    def notes(self, show: Presenter, concerns: Callable[[str], bool] = lambda root: True) -> Iterator[str]:
+    def notes(
+        self, show: Presenter, concerns: Callable[[str], bool] = lambda root: True, *, plainly: bool = False
+    ) -> Iterator[str]:
         def time(instant: int) -> str:
             return show.time(instant / SECOND)
 
@@ -37,7 +39,8 @@ class Gaps:
             yield f"The records begin at {time(self.beginning)}; nothing earlier is known."
         gaps = [gap for gap in self._gaps if not gap.root or concerns(gap.root)]
         for gap in sorted(sorted(gaps, key=lambda gap: gap.start - gap.stop)[:_MOST_SHOWN]):
-            yield f"Gap of {duration((gap.stop - gap.start) / SECOND)} from {time(gap.start)}: {gap.trouble}."
+            trouble = "nothing was recorded" if plainly else gap.trouble
+            yield f"Gap of {duration((gap.stop - gap.start) / SECOND)} from {time(gap.start)}: {trouble}."
         if len(gaps) > _MOST_SHOWN:
             yield f"Shorter gaps: {len(gaps) - _MOST_SHOWN}."
         parts = self._reader.within(self._start, self._stop)

@@ -39,8 +39,11 @@ _HSYCOS = Format(
     {"-": "info", "*": "info", "+": "error"},
     has_conversations=True,
 )
-# The parts whose messages are about the building, and never about a conversation.
-_FOR_OCCUPANTS = ("[driver.app] ", "[driver.site.", "[driver.transports.hosting] ", "[resolvers.cameras.")
+# That something started, stopped, was lost or came back, without where or why.
+_FOR_OCCUPANTS = re.compile(
+    r"\[driver\.app\] aigen (?:is running|has stopped)"
+    r"|\[driver\.site\.(?:status|camera_status)\] [\w' .-]+? is o(?:n|ff)line"
+)
 _PART = re.compile(r"^\[[\w.]+\] ")
 _LONGEST_TEXT = 500
 
@@ -75,18 +78,18 @@ class LogTools:
         notes: list[str] = []
         logs = []
         if query.source != "hsyco":
-            logs.append(
-                (_OURS._replace(only=_FOR_OCCUPANTS) if caller.surface == "client" else _OURS, self._our_files(notes))
-            )
-        if query.source != "driver":
+            logs.append((_OURS._replace(only=_FOR_OCCUPANTS if caller.is_occupant else None), self._our_files(notes)))
+        if query.source != "driver" and not caller.is_occupant:
             logs.append((_HSYCOS._replace(zone=self._show.zone), self._hsycos_files(notes)))
         if not any(files for _, files in logs):
-            raise ToolError(f"there is no log to read. {' '.join(notes)}")
+            raise ToolError(f"there is no log to read. {' '.join(notes)}", "there is no log to read")
         entries = [entry for form, files in logs for entry in self._scan(search, form, files, notes)]
+        if caller.is_occupant:
+            notes = ["Only restarts and outages are shown to occupants."]
         entries.sort(key=lambda entry: entry.time, reverse=True)
         total = search.counts.total()
         kinds = ", ".join(f"{search.counts[level]} {level}" for level in reversed(levels) if search.counts[level])
-        found = counted(total, "log line") + f" with {self._show.cell(text)}" * bool(text) + f" ({kinds})" * bool(kinds)
+        found = counted(total, "log line") + f" with {self._show.echo(text)}" * bool(text) + f" ({kinds})" * bool(kinds)
         heading = [f"{found} from {self._show.time(start)} to {self._show.time(stop)}.", *notes]
         heading += ["Newest first: time | log | level | text"] * bool(entries)
         rows = map(self._row, entries[query.offset : search.most])

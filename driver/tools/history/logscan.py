@@ -28,7 +28,7 @@ class Format(NamedTuple):
     levels: Mapping[str, str]  # by mark
     has_conversations: bool = False
     foreign: tuple[str, ...] = ("",)  # how the entries start that may hold passwords unknown to the driver
-    only: tuple[str, ...] = ("",)  # how the entries to be shown start
+    only: re.Pattern[str] | None = None  # how the entries to be shown start; nothing after that is shown or searched
 
 
 class Entry(NamedTuple):
@@ -83,8 +83,8 @@ class Scan:
             return []
         first, last, marks = self._first, self._last + "~", self._marks
         entries: list[Raw] = [e for e in self._entry.findall(block) if first <= e[0] < last and e[1] in marks]
-        if form.only != ("",):
-            entries = [entry for entry in entries if entry[2].startswith(form.only)]
+        if form.only:
+            entries = [(stamp, mark, part[0]) for stamp, mark, text in entries if (part := form.only.match(text))]
         if search.text:
             entries = [entry for entry in entries if search.text in entry[2].lower()]
         if form.has_conversations and tells_of_conversation(block):

@@ -35,6 +35,7 @@ class Question:
     paging: Paged
     live: dict[str, str | None]  # the present values, if there are few enough names to sum each up
     notes: list[str]
+    plainly: bool  # for an occupant
 
 
 class Report:
@@ -71,7 +72,7 @@ class Report:
             lines += self._earlier()
         if not question.live and (busiest := self._busiest(counts)):
             lines.append(busiest)
-        lines += gaps.notes(show, self._has_root)
+        lines += gaps.notes(show, self._has_root, plainly=question.plainly)
         lines += question.notes
         if newest:
             lines.append("Newest first: time | datapoint | what | by")
@@ -90,7 +91,7 @@ class Report:
             what.append(
                 counted(totals[COMMAND, False] + refusals, "command") + f" ({refusals} refused)" * bool(refusals)
             )
-        value = f" to {self._show.cell(question.value)}" if question.value else ""
+        value = f" to {self._show.echo(question.value)}" if question.value else ""
         return " and ".join(what) + value
 
     def _earlier(self) -> Iterator[str]:
@@ -113,7 +114,7 @@ class Report:
         if COMMAND not in question.kinds and name[0] != "$":
             for command in self._reader.records(replace(own, kinds=(COMMAND,)), newest_first=True, most=1):
                 lines.append(
-                    f"Last command, at {self._time(command.time)}: {self._what(command)}, by {command.origin}."
+                    f"Last command, at {self._time(command.time)}: {self._what(command)}, by {self._by(command)}."
                 )
         return lines if len(question.live) == 1 else [f"{self._named(name)}: {' '.join(lines)}"]
 
@@ -138,14 +139,23 @@ class Report:
         return names(f"{root}.") if callable(names) else any(name.startswith(f"{root}.") for name in names)
 
     def _row(self, record: Record) -> str:
-        cells = self._time(record.time), self._named(record.name), self._what(record), self._show.cell(record.origin)
+        cells = self._time(record.time), self._named(record.name), self._what(record), self._by(record)
         return " | ".join(cells)
+
+    def _by(self, record: Record) -> str:
+        """An origin names a person, an address or a rule's file."""
+        if not self._question.plainly:
+            return self._show.cell(record.origin)
+        if record.origin.startswith("rule "):
+            return "an automatic rule"
+        return "a person or program" if record.kind == COMMAND or record.name[0] == "$" else "the building"
 
     def _what(self, record: Record) -> str:
         device = self._devices.describe(record.name)
         value = shown(device, record.value, self._show)
         if record.kind == COMMAND:
-            return f"command {value}" + (f", refused ({self._show.cell(record.refusal)})" if record.refusal else "")
+            why = "" if self._question.plainly else f" ({self._show.cell(record.refusal or '')})"
+            return f"command {value}" + f", refused{why}" * bool(record.refusal)
         if record.kind == FOUND and record.value is not None:
             return f"already {value} on connecting; since when is not known"
         return value + (f", was {shown(device, record.old, self._show)}" if record.old is not None else "")

@@ -20,6 +20,7 @@ from state import database
 MAX_CSV_MB = 20
 _MAX_CELL_BYTES = 10_000_000
 _BLOCK = 1 << 17
+_TOO_SLOW = "the query takes too long"
 _SQLITE_HEADER = b"SQLite format 3\0"
 _SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
@@ -58,7 +59,9 @@ def opened(
                 _restrict(connection, config)
                 yield _described(connection, "sheet", sheet.notes)
     except (Unavailable, SheetError, UnicodeDecodeError, sqlite3.Error, OSError) as error:
-        raise ToolError(f"{source.name} ({path.name}) cannot be read: {_reason(error)}") from None
+        reason = _reason(error)
+        plain = f"{source.name} cannot be read now" + f": {reason}" * (reason == _TOO_SLOW)
+        raise ToolError(f"{source.name} ({path.name}) cannot be read: {reason}", plain) from None
 
 
 def _blocks(data: bytes) -> Iterator[str]:
@@ -92,7 +95,7 @@ def _described(connection: sqlite3.Connection, table: str, notes: list[str]) -> 
 
 def _reason(error: Exception) -> str:
     if isinstance(error, TimeoutError) or database.code_of(error) == sqlite3.SQLITE_INTERRUPT:
-        return "the query takes too long"
+        return _TOO_SLOW
     if database.code_of(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return "another program has locked the database; try again shortly"
     if database.is_damage(error):

@@ -8,8 +8,7 @@ from typing import TypeVar
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from datapoints import origins
-from datapoints.names import Pattern, root_of
+from datapoints.names import Pattern
 from datapoints.refusal import Refused, excerpt
 from datapoints.table import Table
 from driver.config.load import Config
@@ -17,7 +16,7 @@ from driver.site.timeline import Timeline
 from driver.tools.history.deadline import IsLate, until_deadline
 from driver.tools.history.gaps import Gaps
 from driver.tools.history.report import MOST_SUMMED_UP, Question, Report, named
-from driver.tools.history.wording import counted
+from driver.tools.history.wording import because, counted
 from driver.tools.live.finder import Finder
 from driver.tools.periods import Period
 from driver.tools.policy import Caller
@@ -97,7 +96,9 @@ class TimelineTools:
         notes += filter(None, [self._finder.outages() if io else self._whose_variables()])
         bounds = micros(start.timestamp()), micros(stop.timestamp())
         live = {name: self._table.get(name) for name in few}
-        question = Question(subject, names, kinds, *bounds, stop == now, query.value, query, live, notes)
+        question = Question(
+            subject, names, kinds, *bounds, stop == now, query.value, query, live, notes, caller.is_occupant
+        )
         return await self._read(
             lambda reader: Report(question, reader, devices, self._show).text(list(self._timeline.unwritten)),
             "; ask for a shorter period or fewer datapoints",
@@ -117,7 +118,10 @@ class TimelineTools:
         found, missing = [], None
         if io and not text.startswith("$"):
             try:
-                found = [point.device.name for point in await self._finder.find(text, kind, room)]
+                found = [
+                    point.device.name
+                    for point in await self._finder.find(text, kind, room, for_occupant=caller.is_occupant)
+                ]
             except ToolError as error:
                 missing = error
         # Datapoints that have gone are still in the records, and so are commands for some that never were.
@@ -141,8 +145,8 @@ class TimelineTools:
         return name[0] == "$" or self._finder.is_building(name)
 
     def _is_for(self, caller: Caller, name: str) -> bool:
-        """The driver's own errors can name a session."""
-        return self._timeline.records(name) and (caller.surface != "client" or root_of(name) != origins.DRIVER)
+        is_hidden = caller.is_occupant and self._finder.privacy.hides_from_occupants(name)
+        return self._timeline.records(name) and not is_hidden
 
     def _variables_among(self, names: list[str]) -> str:
         some = [self._show.cell(name) for name in names if name[0] == "$"][:_MOST_SUGGESTIONS]
@@ -160,12 +164,13 @@ class TimelineTools:
             totals["command" if kind == COMMAND else "variable change" if name[0] == "$" else "I/O change"] += count
         held = ", ".join(counted(totals[what], what) for what in ("I/O change", "variable change", "command"))
         size = number(round(sum(part.size for part in reader.parts) / 1e6, 1))
+        failure = timeline.batches.failure
         lines = [
             f"The timeline holds {held}, since {self._show.time(start / SECOND)}.",
             f"It takes {size} MB of at most {settings.max_mb}, and keeps {counted(settings.days, 'day')}.",
-            *[f"It cannot be written now: {timeline.batches.failure}."] * bool(timeline.batches.failure),
+            *[f"It cannot be written now{because(failure, caller)}."] * bool(failure),
             *[f"{counted(timeline.lost, 'record')} lost since the driver started."] * bool(timeline.lost),
-            *Gaps(reader, list(timeline.unwritten), start, now).notes(self._show),
+            *Gaps(reader, list(timeline.unwritten), start, now).notes(self._show, plainly=caller.is_occupant),
             f"It is this driver's own record. {_NOT_HSYCOS}",
         ]
         return "\n".join(lines)

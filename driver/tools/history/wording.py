@@ -1,5 +1,6 @@
 """Amounts and lengths of time in results."""
 
+from driver.tools.policy import Caller
 from driver.tools.presenter import number
 from driver.tools.tool import Paged, ToolError
 
@@ -10,6 +11,10 @@ LONGEST_PAGE = 1_000
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def because(cause: str, caller: Caller) -> str:
+    return "" if caller.is_occupant else f": {cause}"
 
 
 def amount(value: float, unit: str) -> str:

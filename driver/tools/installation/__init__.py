@@ -39,5 +39,5 @@ def installation_tools(
         SourceTools(show, sources, children),
         JavaTools(show, sources, children),
         EventsTools(config, show, rule_problems),
-        ScriptTools(config, cache, Reader(config, show, files), Maker(show, cache)),
+        ScriptTools(config, cache, Reader(config, show, files), Maker(config, show, cache)),
     ]

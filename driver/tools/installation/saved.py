@@ -71,8 +71,11 @@ class SavedFileTools:
     @tool
     async def image_read(self, picture: Picture, caller: Caller) -> str | Result:
         """Look at a saved image file. Not for cameras."""
-        reach = self._for(caller, self._public_pictures if caller.surface == "client" else self._pictures)
-        found = await self._children.call(Shelf(reach, self._config.secrets).picture, picture.path)
+        reach = self._for(caller, self._public_pictures if caller.is_occupant else self._pictures)
+        try:
+            found = await self._children.call(Shelf(reach, self._config.secrets).picture, picture.path)
+        except Unavailable as refusal:
+            raise ToolError(str(refusal), "there is no such image; with no path, this tool lists them") from None
         if isinstance(found, Listing):
             return self._listed("Images, newest first", found, picture)
         name = self._show.cell(found.name, 500)

@@ -124,7 +124,7 @@ class ScriptTools:
         sources, room = [], self._reader.most_characters
         for file in [attachment(self._cache, caller, name) for name in names]:
             try:
-                text, is_whole = await self._reader.text(file.name, file.data, room)
+                text, is_whole = await self._reader.text(file.name, file.data, room, file.owner)
             except Unavailable as reason:
                 raise ToolError(f"{file.name} has no text for a script: {reason}") from None
             if (room := room - len(text)) < 0 or not is_whole:

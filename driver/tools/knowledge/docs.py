@@ -72,7 +72,7 @@ class Docs:
         hits = index.search(search.query, hidden, paging.limit + 1, paging.offset)
         notes = self._left_out(caller)
         if absent := index.absent(search.query, hidden):
-            notes.insert(0, f"No document has: {cell(', '.join(absent), 100)}. {_SCOPE}")
+            notes.insert(0, f"No document has: {self._show.echo(', '.join(absent), 100)}. {_SCOPE}")
         if not hits and not search.offset:
             return "\n".join(["Nothing found.", *notes])
         heading = ["Best first; read more with hsyco_docs_open.", *notes, "path | section | offset | text"]
@@ -125,7 +125,7 @@ class Docs:
             if found:
                 raise ToolError(f"give the whole path: {self._some(found, 10)}")
         for reason, names in self._library.left_out.items():
-            if written and written in names and not caller.anonymous:
+            if written and written in names and not (caller.anonymous or caller.is_occupant):
                 raise ToolError(f"{excerpt(written)} is left out: {reason}")
         nearest = difflib.get_close_matches(written[:200], paths, n=1, cutoff=0.7)
         hint = f"did you mean {self._some(nearest, 1)}?" if nearest else "hsyco_docs_list shows what there is."
@@ -138,6 +138,8 @@ class Docs:
         return next((span for span in spans if offset in span), spans[0])
 
     def _left_out(self, caller: Caller) -> list[str]:
+        if caller.is_occupant:
+            return []
         if caller.anonymous and (self._library.left_out or self._library.unshared()):
             return ["Some site documents are left out: a prompt from MQTT reads only those in attach.roots."]
         parts = [

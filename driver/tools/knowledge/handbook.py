@@ -47,7 +47,7 @@ class Procedure(BaseModel):
         return f"# {self.title} ({self.id})\n{self.text}"
 
     def suits(self, caller: Caller) -> bool:
-        return (self.occupants or caller.surface != "client") and all(map(caller.may_call, self.tools))
+        return (self.occupants or not caller.is_occupant) and all(map(caller.may_call, self.tools))
 
 
 @cache

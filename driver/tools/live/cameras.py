@@ -13,6 +13,7 @@ from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import Arguments, Paged, Result, ToolError, tool
 from resolvers.captions import CameraResolver
+from resolvers.errors import Unavailable
 from resolvers.tokens import CameraToken
 
 if TYPE_CHECKING:
@@ -57,8 +58,11 @@ class CameraTools:
             if (moment := instant(asked, now, self._show.zone)) > now:
                 raise ToolError(f"that time is still to come; it is now {self._show.time(now)}")
             when = moment.isoformat(timespec="milliseconds")
-        [picture] = await self._resolver.pictures(CameraToken(self._view(query.name), when), now)
-        remark = picture.remark if caller.surface != "client" else ""
+        try:
+            [picture] = await self._resolver.pictures(CameraToken(view := self._view(query.name), when), now)
+        except Unavailable as reason:
+            raise ToolError(str(reason), f"{view} has no picture {'of that time' if when else 'now'}") from None
+        remark = "" if caller.is_occupant else picture.remark
         return Result(f"{picture.caption} {remark}".strip(), [picture.media])
 
     @tool
@@ -102,6 +106,6 @@ class CameraTools:
             "has recordings" if camera.whole.archive else "no recordings",
             "motion now" if self._value(camera, "motion") == "1" else "",
             regions and f"regions: {regions}",
-            self._value(camera, "error") if caller.surface != "client" else "",
+            "" if caller.is_occupant else self._value(camera, "error"),
         )
         return " | ".join(self._show.cell(cell) for cell in cells if cell)

@@ -37,6 +37,7 @@ class _Wish(NamedTuple):
     kind: str
     room: str
     narrow: bool
+    for_occupant: bool
 
 
 class Finder:
@@ -50,24 +51,30 @@ class Finder:
         self._known: tuple[Devices, list[str], list[Device]] | None = None
 
     async def find(
-        self, pattern: str | None = None, kind: str | None = None, room: str | None = None, *, narrow: bool = True
+        self,
+        pattern: str | None = None,
+        kind: str | None = None,
+        room: str | None = None,
+        *,
+        narrow: bool = True,
+        for_occupant: bool = False,
     ) -> list[Point]:
         """I/O datapoints, at least one. Otherwise the error tells what there is, since none is no count of 0.
 
         With `narrow`, words that are one device's whole label mean that device alone.
         """
         devices = await self._recent_devices()
-        wish = _Wish(_unless_everything(pattern), (kind or "").strip(), (room or "").strip(), narrow)
+        wish = _Wish(_unless_everything(pattern), (kind or "").strip(), (room or "").strip(), narrow, for_occupant)
         name = wish.pattern.lower()
-        if (name in devices.listed or self._table.get(name) is not None) and self._is_io(name):
+        if (name in devices.listed or self._table.get(name) is not None) and self._is_io(name, wish):
             return [Point(devices.describe(name), self._table.get(name))]
         size = len(self._table) + len(devices.listed)
         return await on_thread_if_many(size, self._search, devices, self._table.copy(), wish)
 
-    async def nearest(self, text: str, *, narrow: bool = False) -> tuple[str, list[Point]]:
+    async def nearest(self, text: str, *, narrow: bool = False, for_occupant: bool = False) -> tuple[str, list[Point]]:
         """As `find`, or else those that have most of the words, with a sentence that says so."""
         try:
-            return "", await self.find(text, narrow=narrow)
+            return "", await self.find(text, narrow=narrow, for_occupant=for_occupant)
         except ToolError:
             if not (points := await asyncio.to_thread(_most_alike, await self.find(), text)):
                 raise
@@ -88,8 +95,9 @@ class Finder:
             self._recent = now, await self.directory.current()
         return self._recent[1]
 
-    def _is_io(self, name: str) -> bool:
-        return root_of(name) not in _NOT_IO and not self.privacy.hides(name)
+    def _is_io(self, name: str, wish: _Wish) -> bool:
+        hides = self.privacy.hides_from_occupants if wish.for_occupant else self.privacy.hides
+        return root_of(name) not in _NOT_IO and not hides(name)
 
     def _building(self, devices: Devices, values: dict[str, str]) -> list[Device]:
         """Values change all the time, and names seldom."""
@@ -103,7 +111,7 @@ class Finder:
         building = self._building(devices, values)
         # The driver's own status is shown only to one who asks for it by name.
         is_own = wish.pattern.lower().startswith(self._elsewhere) or wish.pattern.lower() in self._own
-        among = [devices.describe(name) for name in filter(self._is_io, values)] if is_own else building
+        among = [devices.describe(name) for name in values if self._is_io(name, wish)] if is_own else building
         named = _named(among, wish.pattern)
         if not building and not named:
             raise ToolError(f"the building's state is not known. {self.outages() or 'No building is connected.'}")

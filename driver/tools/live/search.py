@@ -38,7 +38,7 @@ class SearchTools:
         wanted = telling_words(search.query)
         others = await asyncio.to_thread(self._others, wanted, self._table.copy(), caller) if wanted else []
         try:
-            note, points = await self._finder.nearest(search.query)
+            note, points = await self._finder.nearest(search.query, for_occupant=caller.is_occupant)
         except ToolError:
             if not others:
                 raise
@@ -50,7 +50,7 @@ class SearchTools:
     @tool
     async def catalog_search(self, search: Search, caller: Caller) -> str:
         """Find a device's datapoint name, room and kind by words."""
-        note, points = await self._finder.nearest(search.query)
+        note, points = await self._finder.nearest(search.query, for_occupant=caller.is_occupant)
         return "\n".join(filter(None, [note, await self._devices(points, search, caller)]))
 
     @tool
@@ -61,13 +61,13 @@ class SearchTools:
             return await self._devices(points, query, caller)
         if not (known := [point.device for point in points if point.device.kind or point.device.label]):
             reasons = "; ".join(devices.problems[:3]) or "there is no systemtopo.txt, and no config/catalog.csv"
-            raise ToolError(f"the building has no catalog: {reasons}")
+            raise ToolError(f"the building has no catalog: {reasons}", "the building has no catalog")
         rooms = Counter(device.room for device in known if device.room)
         heading = [
             f"{len(known)} devices in {len(rooms)} rooms." if rooms else f"{len(known)} devices; no rooms are known.",
             f"Kinds: {_named(f'{kind} ({n})' for kind, n in Counter(d.kind or 'other' for d in known).most_common())}",
             *([f"HSYCO's locations: {_named(devices.locations.values())}"] if devices.locations else []),
-            *(f"Problem: {problem}" for problem in devices.problems[:3]),
+            *(f"Problem: {problem}" for problem in devices.problems[:3] if not caller.is_occupant),
         ]
         rows = [f"{room} | {count} devices" for room, count in rooms.items()]
         return self._show.page("\n".join(heading), rows[query.offset :], len(rows), query)

@@ -44,12 +44,14 @@ class StateTools:
     @tool
     async def io_query(self, query: IoQuery, caller: Caller) -> str:
         """Read or count any device or sensor as it is now: lights, doors, locks, temperature, pressure, power."""
-        return await self._report(await self._find(query), query)
+        return await self._report(await self._find(query, caller), query)
 
     @tool
     async def devices_query(self, query: IoQuery, caller: Caller) -> str:
         """Get the current state of a device: on or off, open or closed, locked, its level or setpoint."""
-        if not (points := [point for point in await self._find(query) if point.device.kind or point.device.label]):
+        if not (
+            points := [point for point in await self._find(query, caller) if point.device.kind or point.device.label]
+        ):
             raise ToolError("none of the matching datapoints is in the catalog of devices")
         return await self._report(points, query)
 
@@ -70,8 +72,10 @@ class StateTools:
         listings = [await self._listing(f"attributes in {p}", f"ui.{p}.", query.pattern, query) for p in projects]
         return "\n".join(listings)
 
-    async def _find(self, query: IoQuery) -> list[Point]:
-        return await self._finder.find(query.pattern, query.kind, query.room, narrow=False)
+    async def _find(self, query: IoQuery, caller: Caller) -> list[Point]:
+        return await self._finder.find(
+            query.pattern, query.kind, query.room, narrow=False, for_occupant=caller.is_occupant
+        )
 
     async def _report(self, points: list[Point], query: IoQuery) -> str:
         test = ValueTest(query.value) if query.value and query.value.lower() not in ("*", "any", "all") else None

@@ -41,7 +41,7 @@ class StatusTools:
         except ToolError as error:
             building = [str(error)[0].upper() + str(error)[1:]]
         running = f"aigen {version('aigen')} has run since {self._show.time(self._started)}."
-        connections = self._connections(with_reasons=caller.surface != "client")
+        connections = self._connections(with_reasons=not caller.is_occupant)
         return "\n".join([*building, *connections, running, await asyncio.to_thread(self._machine)])
 
     @tool

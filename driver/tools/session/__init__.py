@@ -13,4 +13,4 @@ from resolvers.files import Files
 
 def session_tools(config: Config, show: Presenter, cache: FileCache, files: Files) -> list[object]:
     reader = Reader(config, show, files)
-    return [AttachmentTools(show, cache, reader), ArtifactTools(Maker(show, cache)), ResultTools(show, reader)]
+    return [AttachmentTools(show, cache, reader), ArtifactTools(Maker(config, show, cache)), ResultTools(show, reader)]

@@ -36,8 +36,8 @@ class AttachmentTools:
     async def attachment_read(self, part: AttachmentPart, caller: Caller) -> Result:
         """Read a file that the user has attached: text, a picture, PDF or Office."""
         file = attachment(self._cache, caller, part.name)
-        return await self._reader.read(file.name, file.data, workspace_of(caller).capabilities, part)
+        return await self._reader.read(file.name, file.data, workspace_of(caller), part)
 
     def _row(self, file: CachedFile) -> str:
-        cells = file.id, self._show.cell(file.name), file.mime, str(len(file.data)), self._show.time(file.expires)
+        cells = file.id, self._show.echo(file.name), file.mime, str(len(file.data)), self._show.time(file.expires)
         return " | ".join(cells)

@@ -2,10 +2,12 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from driver.config.load import Config
 from driver.site.cache import FileCache
 from driver.site.file_names import safe_name
+from driver.site.privacy import masked_for
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.session.holdings import workspace_of
@@ -18,13 +20,14 @@ _MARKDOWN = re.compile(r"[\[\]`&~]|(?<![^\W_])_|_(?![^\W_])")
 
 
 class Maker:
-    def __init__(self, show: Presenter, cache: FileCache) -> None:
-        self._show, self._cache = show, cache
+    def __init__(self, config: Config, show: Presenter, cache: FileCache) -> None:
+        self._config, self._show, self._cache = config, show, cache
 
     async def make(self, caller: Caller, contents: Sequence[tuple[str, str | bytes]]) -> str:
         """Takes names with their content, and makes all or none."""
         workspace = workspace_of(caller)
-        prepared = await asyncio.to_thread(lambda: [self._prepared(*content) for content in contents])
+        mask = masked_for(workspace.owner, self._config).mask_content
+        prepared = await asyncio.to_thread(lambda: [self._prepared(*content, mask) for content in contents])
         files = self._cache.add_all("generated", workspace.session, workspace.owner, prepared)
         what = "this link" if len(files) == 1 else "these links"
         lines = [f"Made, and kept until {self._show.time(files[0].expires)}. Put {what} in your answer, unchanged:"]
@@ -34,8 +37,8 @@ class Maker:
             lines.append(f"[{label}]({workspace.address}{file.path}) ({len(file.data)} bytes)")
         return "\n".join(lines)
 
-    def _prepared(self, written: str, content: str | bytes) -> tuple[str, bytes]:
-        name = safe_name(self._show.mask(written))
+    def _prepared(self, written: str, content: str | bytes, mask: Callable[[str], str]) -> tuple[str, bytes]:
+        name = safe_name(mask(written))
         is_table = name.lower().endswith(SUFFIXES)
         if isinstance(content, bytes) and not is_table:
             return name, content
@@ -43,5 +46,5 @@ class Maker:
             text = content if isinstance(content, str) else text_of(content)
         except Unavailable as reason:
             raise ToolError(f"{name}: {reason}") from None
-        text = "".join(map(self._show.mask, blocks(text)))
+        text = "".join(map(mask, blocks(text)))
         return name, for_spreadsheet(text) if is_table else text.encode(errors="replace")

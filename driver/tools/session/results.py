@@ -28,14 +28,14 @@ class ResultTools:
     @tool
     async def tool_result_read(self, part: ResultPart, caller: Caller) -> str | Result:
         """Read an earlier tool result of this conversation again, or get back one of its pictures or files."""
-        result, capabilities = await earlier_result(caller, part.result_id), workspace_of(caller).capabilities
+        result = await earlier_result(caller, part.result_id)
         subject = f"Earlier result of {result.call.name}"
         if not part.item:
-            items = [f"item {n} is {self._show.cell(item.name, 40)}" for n, item in enumerate(result.images, 1)]
+            items = [f"item {n} is {self._show.echo(item.name, 40)}" for n, item in enumerate(result.images, 1)]
             more = [f"{len(items)} items in all"] * (len(items) > _MOST_LISTED)
             listed = f" ({', '.join(items[:_MOST_LISTED] + more)})" * bool(items)
             return page(subject + listed, result.text, part, self._show.max_bytes)
         item, data = await item_of(result, part.item)
         if item.kind == "image":  # as it was, and not scaled again
-            return Result(f"{subject}, item {part.item}: {self._show.cell(item.name)}", [item])
-        return await self._reader.read(item.name, data, capabilities, part)
+            return Result(f"{subject}, item {part.item}: {self._show.echo(item.name)}", [item])
+        return await self._reader.read(item.name, data, workspace_of(caller), part)

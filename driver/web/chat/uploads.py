@@ -36,7 +36,7 @@ class UploadsApi:
             raise Refused("invalid", "the file has no name")
         data = await self._read(call)
         conversation = self._shelf.get(call.who, call["id"])  # it may have been deleted meanwhile
-        file = conversation.uploads.add(self._config.secrets.mask_content(name), data)
+        file = conversation.uploads.add(conversation.secrets.mask_content(name), data)
         conversation.changed.fire()
         return tag(conversation, file)
 
