@@ -3,9 +3,12 @@
 import asyncio
 import threading
 from collections.abc import Callable
+from contextlib import closing
 from typing import TypeVar
 
 from driver.config.load import Config
+from driver.site.timeline import Timeline
+from state.history.reader import Reader
 
 T = TypeVar("T")
 
@@ -23,3 +26,16 @@ async def until_deadline(config: Config, work: Callable[[IsLate], T]) -> T:
     finally:
         timer.cancel()
         late.set()
+
+
+async def read_timeline(config: Config, timeline: Timeline, work: Callable[[Reader], T]) -> T:
+    """With its newest records. A file that proves to be damaged is set aside."""
+
+    def read(is_late: IsLate) -> tuple[T, Reader]:
+        with closing(Reader(timeline.files, is_late)) as reader:
+            return work(reader), reader
+
+    await timeline.batches.written()
+    result, reader = await until_deadline(config, read)
+    await timeline.set_aside_damaged(reader)
+    return result

@@ -43,6 +43,9 @@ class Gaps:
             yield f"Gap of {duration((gap.stop - gap.start) / SECOND)} from {time(gap.start)}: {trouble}."
         if len(gaps) > _MOST_SHOWN:
             yield f"Shorter gaps: {len(gaps) - _MOST_SHOWN}."
+        yield from self.damage()
+
+    def damage(self) -> Iterator[str]:
         parts = self._reader.within(self._start, self._stop)
         if days := sorted({str(part.day) for part in parts if part.is_set_aside or part in self._reader.unreadable}):
             yield f"Records of {', '.join(days)} (UTC) are missing: their file is damaged or cannot be read."

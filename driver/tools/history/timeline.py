@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import Field
@@ -13,7 +13,7 @@ from datapoints.refusal import Refused, excerpt
 from datapoints.table import Table
 from driver.config.load import Config
 from driver.site.timeline import Timeline
-from driver.tools.history.deadline import IsLate, until_deadline
+from driver.tools.history.deadline import read_timeline
 from driver.tools.history.gaps import Gaps
 from driver.tools.history.report import MOST_SUMMED_UP, Question, Report, named
 from driver.tools.history.wording import because, counted
@@ -180,17 +180,10 @@ class TimelineTools:
             raise ToolError(f"the timeline is off (timeline.days = 0), so the past is not known. {_NOT_HSYCOS}")
 
     async def _read(self, work: Callable[[Reader], T], advice: str) -> T:
-        def read(is_late: IsLate) -> tuple[T, Reader]:
-            with closing(Reader(self._timeline.files, is_late)) as reader:
-                return work(reader), reader
-
-        await self._timeline.batches.written()
         try:
-            result, reader = await until_deadline(self._config, read)
+            return await read_timeline(self._config, self._timeline, work)
         except TimeoutError:
             raise ToolError(f"there are too many records to read in time{advice}") from None
-        await self._timeline.set_aside_damaged(reader)
-        return result
 
 
 def _matching(text: str, names: list[str]) -> list[str]:

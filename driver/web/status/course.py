@@ -24,14 +24,14 @@ def course_of(device: Device, live: str | None, start: int, stop: int, reader: R
     first = _value_at(start, device.name, live, reader)
     is_number = _is_quantity(device, first, bursts)
     pieces = list(_pieces(device, is_number, first, bursts, start, stop))
-    gaps = _merged(Gaps(reader, unwritten, start, stop).blind(root_of(device.name)), start, stop, width)
+    unknown = Gaps(reader, unwritten, start, stop)
+    gaps = _merged(unknown.blind(root_of(device.name)), start, stop, width)
     pieces = sorted([*_outside(pieces, gaps), *gaps], key=lambda piece: piece.start)
     pieces = [replace(piece, start=piece.start / 1000, stop=piece.stop / 1000) for piece in pieces]
     series = Series("number" if is_number else "state", start / 1000, stop / 1000, pieces, device.label)
     if is_number:
         series.unit = device.unit or "%" * any("%" in (burst.value or "") for burst in bursts)
-    for day in sorted({p.day for p in reader.within(start, stop) if p.is_set_aside or p in reader.unreadable}):
-        series.warnings.append(f"Records of {day} (UTC) are missing: their file is damaged or cannot be read.")
+    series.warnings += unknown.damage()
     return series
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -17,7 +17,7 @@ from driver.site.dataloggers import Dataloggers
 from driver.site.directory import Directory
 from driver.site.privacy import Privacy
 from driver.site.timeline import Timeline
-from driver.tools.history.deadline import IsLate, until_deadline
+from driver.tools.history.deadline import read_timeline, until_deadline
 from driver.web.api import Call, route
 from driver.web.status.course import course_of
 from driver.web.status.figures import figures_of
@@ -72,15 +72,15 @@ class HistoryApi:
         device, live = (await self._directory.current()).describe(given.name), self._table.get(given.name)
         start, stop = map(micros, given.bounds(self._clock().timestamp()))
         live = live and cut(live, self._config.secrets)
-        await self._timeline.batches.written()
-        return await self._read(partial(course_of, device, live, start, stop, unwritten=list(self._timeline.unwritten)))
+        return await self._read(
+            lambda reader: course_of(device, live, start, stop, reader, list(self._timeline.unwritten))
+        )
 
     @route("GET", "/status/history/changes")
     async def changes(self, call: Call, given: Named) -> object:
         """Newest first, with the commands among them."""
         self._require_recorded(given.name)
         device = (await self._directory.current()).describe(given.name)
-        await self._timeline.batches.written()
         selection = Selection([given.name], 0, micros(self._clock().timestamp()) + SECOND, tuple(_KINDS))
         records = await self._read(lambda reader: list(reader.records(selection, newest_first=True, most=RECENT)))
         return [
@@ -102,7 +102,9 @@ class HistoryApi:
             raise Refused("unknown", f"there is no datalogger {excerpt(given.name)}")
         start, stop = given.bounds(now := self._clock().timestamp())
         await loggers.batches.written()
-        series = await self._in_thread(partial(figures_of, logger, start, stop, now, self._config.zone, loggers.file))
+        work = partial(figures_of, logger, start, stop, now, self._config.zone, loggers.file)
+        async with self._reading():
+            series = await until_deadline(self._config, work)
         if failure := loggers.batches.failure:
             series.warnings.append(f"The newest figures are missing, as they cannot be saved: {failure}.")
         return series
@@ -116,18 +118,14 @@ class HistoryApi:
             raise Refused("unknown", "this is not recorded: the timeline leaves out ui.* and timeline.exclude")
 
     async def _read(self, work: Callable[[Reader], T]) -> T:
-        def read(is_late: IsLate) -> tuple[T, Reader]:
-            with closing(Reader(self._timeline.files, is_late)) as reader:
-                return work(reader), reader
+        async with self._reading():
+            return await read_timeline(self._config, self._timeline, work)
 
-        result, reader = await self._in_thread(read)
-        await self._timeline.set_aside_damaged(reader)
-        return result
-
-    async def _in_thread(self, work: Callable[[IsLate], T]) -> T:
+    @asynccontextmanager
+    async def _reading(self) -> AsyncIterator[None]:
         try:
             async with self._readers:
-                return await until_deadline(self._config, work)
+                yield
         except TimeoutError:
             raise Refused("limit", _TOO_SLOW) from None
         except (OSError, sqlite3.Error) as error:
