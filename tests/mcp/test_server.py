@@ -1,6 +1,7 @@
 import asyncio
 import base64
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from driver.mcp.sessions import IDLE_SECONDS, MOST_SESSIONS
 from driver.tools.catalog import Toolbox
 from providers.messages import Media, ToolResult
 from tests.support import media
+from tests.support.cameras import keys
 from tests.support.mcp import APPROVAL, CLIENTS, NEW, OLD, TOKENS, Raw, approved, sdk_client, start
 from tests.support.time import until
 
@@ -46,6 +48,17 @@ async def test_the_sdks_client_lists_and_calls(web, revision):
         _, image = (await client.call_tool("hsyco_image_read", {"path": "red.jpg"})).content
         assert (image.type, image.mime_type) == ("image", "image/jpeg")
         assert media.colour_at(base64.b64decode(image.data)) == "red"
+
+
+async def test_a_camera_frame_comes_back_as_a_masked_image(web, revision):
+    (web.site.home / f"{datetime.now(UTC):%Y%m%d-%H%M%S}.jpg").write_bytes(media.picture("red", format="JPEG"))
+    camera = keys(recordings="%Y%m%d-%H%M%S.jpg", recordings__timezone="UTC", mask__left="0%, 0%, 50%, 100%")
+    await start(web, camera, wait=45)
+    async with sdk_client(web.url, revision) as client:
+        caption, image = (await approved(web, client.call_tool("hsyco_camera_get_frame", {"name": "a"}))).content
+    assert caption.text.startswith("[camera a, recorded 2") and image.mime_type == "image/jpeg"
+    picture = media.opened(base64.b64decode(image.data))
+    assert [picture.getpixel((picture.width * n // 4, 20))[0] > 60 for n in (1, 3)] == [False, True]
 
 
 async def test_a_document_comes_back_as_an_embedded_resource(web, revision, monkeypatch):
