@@ -21,7 +21,7 @@ MAX_WATCHES = 64
 
 
 class _Order(BaseModel):
-    """Without a feed, it ends the watch."""
+    """Without a feed, it ends the watch. Number 0 only asks for a sign of life."""
 
     id: int
     feed: str | None = None
@@ -46,9 +46,11 @@ class LivePage:
     async def _follow(self, order: _Order) -> None:
         if earlier := self._watches.pop(order.id, None):
             earlier.cancel()
-        if order.feed is None:
+        if not order.id:
+            await self._send(order)
+        elif order.feed is None:
             return
-        if len(self._watches) >= MAX_WATCHES:
+        elif len(self._watches) >= MAX_WATCHES:
             await self._send(order, error=f"a page can watch {MAX_WATCHES} things at once", code="limit")
         else:
             self._watches[order.id] = self._tasks.start(self._relay(order, order.feed), "a page's feed")

@@ -98,6 +98,25 @@ async def test_editing_profiles(web, pages, device):
     assert KEY not in await page.content()
 
 
+async def test_a_merge_keeps_a_namesake_that_was_added_by_hand(web, pages):
+    file = configure(web)
+    await web.site.restart()
+    page = await pages.manager("/#/settings")
+    await press(page, "Add profile")
+    await page.get_by_role("dialog").get_by_label("Name").fill("twin")
+    await page.get_by_role("dialog").get_by_label("Provider").select_option("openai")
+    await press(page, "Add")
+    await page.get_by_label("Manager Assistant").uncheck()
+    await page.get_by_label("Retries").fill("5")
+    file.write_text(file.read_text() + "twin.provider = openai\ntwin.api_key = marker-twin-key\n")
+    await press(page, "Save")
+    await press(page, "Merge with my edits")
+    await expect(page.get_by_text("Stored, and never shown")).to_be_visible()
+    await press(page, "Save")
+    await expect(page.get_by_role("region", name="Unsaved changes")).to_be_hidden()
+    assert "twin.api_key = marker-twin-key\ntwin.retries = 5\n" in file.read_text()
+
+
 async def test_adding_and_removing_on_a_phone(web, pages):
     file = configure(web)
     await web.site.restart()

@@ -1,7 +1,11 @@
+from unittest.mock import AsyncMock
+
 import pytest
 from playwright.async_api import expect
 
+from driver.web.live import LivePage
 from tests.support.browser import look
+from tests.support.time import until
 from tests.support.web import MANAGER_PASSWORD
 
 pytestmark = pytest.mark.slow
@@ -41,6 +45,31 @@ async def test_a_page_tells_of_an_outage_and_outlasts_it(web, pages):
     await web.site.restart()
     await expect(page.locator(".connection")).to_be_empty()
     await expect(page.get_by_role("button", name="Account")).to_be_visible()
+
+
+async def test_a_page_leaves_a_connection_that_has_gone_silent(web, pages, monkeypatch):
+    await web.start()
+    page, sockets, heard = await pages.open(), [], []
+    page.on("websocket", lambda socket: (sockets.append(socket), socket.on("framereceived", lambda f: heard.append(f))))
+    await page.clock.install()
+    await page.get_by_label("Password").fill(MANAGER_PASSWORD)
+    await page.goto("/#/mcp")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_text("No MCP client yet")).to_be_visible()
+    for number in 1, 2, 3:
+        await page.clock.run_for(16_000)
+        await until(lambda: heard.count('{"id":0}') == number)  # noqa: B023
+    assert len(sockets) == 1
+
+    monkeypatch.setattr(LivePage, "_send", AsyncMock())
+    await page.clock.run_for(32_000)
+    await until(lambda: len(sockets) == 2)
+
+
+async def test_a_mangled_address_still_opens_the_manager(web, pages):
+    await web.start()
+    page = await pages.manager("/?next=http://#/status/%E0%A4%A")
+    await expect(page.get_by_role("link", name="Overview")).to_have_attribute("aria-current", "page")
 
 
 async def test_a_manager_that_is_off_says_what_to_set(web, pages):

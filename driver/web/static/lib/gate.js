@@ -41,6 +41,7 @@ function followLink() {
   const next = new URLSearchParams(location.search).get("next");
   if (!next) return;
   history.replaceState(null, "", location.pathname + location.hash);
+  if (!URL.canParse(next, location)) return;
   const { origin, pathname } = new URL(next, location);
   if (origin === location.origin && pathname.startsWith(`${base}/files/`)) location.assign(pathname);
 }

@@ -3,6 +3,15 @@
 import { fill, h } from "./dom.js";
 import { button, emptyState } from "./ui.js";
 
+/** An address that was cut short may end within an escape. */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
 /**
  * `views` maps a name to a function that imports its module; the first is the default. A module's default export is
  * `(root, { signal, path, query })`, where `signal` is aborted on leaving. It may return `navigate({ path, query })`,
@@ -13,7 +22,7 @@ export function route(outlet, views, onView = () => {}) {
 
   async function follow() {
     const [address, search] = location.hash.slice(2).split(/\?(.*)/);
-    const [wanted, ...path] = address.split("/").filter(Boolean).map(decodeURIComponent);
+    const [wanted, ...path] = address.split("/").filter(Boolean).map(decoded);
     const name = Object.hasOwn(views, wanted) ? wanted : Object.keys(views)[0];
     const place = { path, query: new URLSearchParams(search) };
     if (current?.name === name && current.navigate) return current.navigate(place);

@@ -97,12 +97,13 @@ export class Draft {
     const next = new Draft(state);
     for (const kind in KINDS) {
       const before = names(this.state[kind] ?? []);
-      const isGone = (item) =>
-        (before.includes(item.name) && !this.find(kind, item.name)) || this.find(kind, item.name)?.isNew;
+      const isGone = (item) => before.includes(item.name) && (this.find(kind, item.name)?.isNew ?? true);
       next[kind] = next[kind].filter((item) => !isGone(item));
       for (const item of this[kind]) {
-        if (item.isNew) next[kind].push(item);
-        else for (const [option, text] of Object.entries(item.changes)) next.find(kind, item.name)?.set(option, text);
+        // If one of the same name has been added to the file meanwhile, its settings and its key must not be lost.
+        const saved = next.find(kind, item.name);
+        if (saved) for (const [option, text] of Object.entries(item.changes)) saved.set(option, text);
+        else if (item.isNew) next[kind].push(item);
       }
       const place = (item) => names(this[kind]).indexOf(item.name) + 1 || Number.MAX_SAFE_INTEGER;
       if (this.#isRearranged(kind)) next[kind].sort((one, other) => place(one) - place(other));
