@@ -67,11 +67,13 @@ def stand_in(delay: float = 0) -> Iterator[str]:
 
 
 @contextmanager
-def driver(url: str, provider: str = "openai_compatible", *settings: str) -> Iterator[Driver]:
+def driver(url: str, provider: str = "openai_compatible", *settings: str, name: str = "aigen") -> Iterator[Driver]:
     with tempfile.TemporaryDirectory() as folder:
         home, port = Path(folder), free_port()
-        lines = [f"line.listen = 127.0.0.1:{port}", f"line.password = {PASSWORD}", "ioserver.aigen.profile = p"]
-        disk.replace(home / "config/aigen.ini", "\n".join([*lines, "ioserver.aigen.loopguard = 0", *settings]).encode())
+        lines = [f"line.listen = 127.0.0.1:{port}", f"line.password = {PASSWORD}", f"ioserver.{name}.profile = p"]
+        disk.replace(
+            home / "config/aigen.ini", "\n".join([*lines, f"ioserver.{name}.loopguard = 0", *settings]).encode()
+        )
         profile = f"p.provider = {provider}\np.base_url = {url}{BASE_PATHS[provider]}\np.ioserver = true"
         disk.replace(home / "config/aigen_profiles.ini", profile.encode())
         with driver_process(home) as process:

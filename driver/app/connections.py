@@ -25,12 +25,16 @@ def keep_connections(
         from driver.transports.mqtt.bridge import Bridge
         from driver.transports.mqtt.broker import Broker
         from driver.transports.mqtt.mirror import MqttMirror
+        from driver.transports.mqtt.pool import PoolMember
 
         broker = Broker(config.mqtt, config.home)
         bridges = [Bridge(ioserver, broker, table, config.limits.line_bytes).connect for ioserver in ioservers]
         mirrors = [MqttMirror(config, broker, table).connect] if config.mirrors else []
         if bridges or mirrors:
             keep("mqtt", "MQTT", *bridges, *mirrors)
+        if pooling := [ioserver for ioserver in ioservers if ioserver.board.pooled]:
+            members = [PoolMember(ioserver, broker, table, config.limits.line_bytes) for ioserver in pooling]
+            keep("pool", "the MQTT pool", *(member.connect for member in members))
     if config.hsyco.url:
         from driver.transports.hsyco.mirror import HsycoMirror
 

@@ -16,9 +16,9 @@ from driver.transports.client import LineClient, LinkError
 from driver.transports.hsyco.remote_api import EVERYTHING, remote_api
 from driver.transports.mqtt.broker import Broker
 from driver.transports.mqtt.connection import Message, connected
+from driver.transports.mqtt.sharing import ECHO_DEADLINE, require_sharing
 from driver.transports.serial import opened
 
-_ECHO_DEADLINE = 3
 _LISTENING = 1
 
 
@@ -26,6 +26,8 @@ def building_trials(config: Config) -> Iterator[Awaitable[Finding]]:
     if config.mqtt.url:
         broker = Broker(config.mqtt, config.home)
         yield _trial("MQTT", _try_broker(broker, [ioserver.name for ioserver in config.ioservers]))
+        if any(task.pool for ioserver in config.ioservers for task in ioserver.tasks):
+            yield _trial("MQTT pool", _try_pool(broker))
         if config.mirrors:
             yield _try_mirrors(broker, config.mirrors)
     if config.hsyco.url:
@@ -51,11 +53,16 @@ async def _try_broker(broker: Broker, ioservers: list[str]) -> str:
             await connection.subscribe([topic := f"{base}/check-{secrets.token_hex(4)}"])
             connection.publish(topic, b"1")
             try:
-                async with asyncio.timeout(_ECHO_DEADLINE):
+                async with asyncio.timeout(ECHO_DEADLINE):
                     await heard.get()
             except TimeoutError:
                 raise Down(f"this user may not both publish and read {base}/#; see the broker's access list") from None
     return f"the broker at {broker.address} passes messages under {broker.settings.prefix}/"
+
+
+async def _try_pool(broker: Broker) -> str:
+    await require_sharing(broker)
+    return f"the broker shares subscriptions under {broker.settings.pool_topic}/"
 
 
 async def _try_mirrors(broker: Broker, mirrors: list[MirrorSettings]) -> Finding:

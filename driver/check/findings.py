@@ -9,6 +9,7 @@ from driver.check.budgets import budget_findings
 from driver.check.building import building_trials
 from driver.check.finding import Finding
 from driver.check.history import history_findings
+from driver.check.pictures import picture_findings
 from driver.check.web import web_findings
 from driver.clock import system_clock
 from driver.config.load import Config
@@ -46,6 +47,8 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
         for finding in await budget_findings(config, providers):
             yield finding
     async for finding in web_findings(config):
+        yield finding
+    for finding in picture_findings(config):
         yield finding
     devices = await Directory(config).current()
     for problem in devices.problems[:_MOST_PROBLEMS]:

@@ -22,7 +22,7 @@ async def web_findings(config: Config) -> AsyncIterator[Finding]:
     yield Finding("ok", "HTTP", f"{config.http.public_url} serves {parts}")
     if config.http.certificate:
         yield await asyncio.to_thread(_certificate, config)
-    elif not _is_loopback(address.host):
+    elif not is_loopback(address.host):
         yield Finding("warning", "HTTP", "passwords cross the network unencrypted; set http.tls.certificate")
     for role, is_on in ("manager", has_manager), ("client", config.client_users):
         if is_on and not any(getattr(profile, role) for profile in config.profiles.values()):
@@ -51,7 +51,7 @@ def _certificate(config: Config) -> Finding:
     return Finding("warning" if left < _NOTICE else "ok", "TLS", f"the certificate is valid until {day}")
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -80,6 +80,8 @@ def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | 
     guard = FileGuard(home, home / site.root)
     for ioserver in ioservers:
         for task in ioserver.tasks:
+            if task.pool and not mqtt.url:
+                raise ConfigError(file.task_sections[ioserver.name][task.name]["pool"].problem("needs mqtt.url"))
             check_task(task, file.task_sections[ioserver.name][task.name], known[ioserver.profile], cameras, guard)
     if line.listen and not line.password.get_secret_value():
         warnings.append(f"{file.path}: the line protocol is off, because line.password is not set")

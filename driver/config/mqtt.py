@@ -50,6 +50,7 @@ class MqttSettings(Section):
     user: str = ""
     password: SecretStr = NO_SECRET
     prefix: Prefix = "hsyco"
+    pool: Prefix | None = None
     certificate: Path | None = None
     client_certificate: Path | None = Field(None, alias="client.certificate")
     client_key: Path | None = Field(None, alias="client.key")
@@ -69,6 +70,10 @@ class MqttSettings(Section):
         if self.client_key and not self.client_certificate:
             raise ValueError("mqtt.client.key needs mqtt.client.certificate")
         return self
+
+    @property
+    def pool_topic(self) -> str:
+        return self.pool or f"{self.prefix}/pool"
 
     @property
     def is_secure(self) -> bool:

@@ -64,6 +64,11 @@ class Provider:
         # Not a method: whoever closes a provider that has been let go must not keep it alive.
         self.close = self._adapter.close
 
+    @property
+    def obstacle(self) -> str:
+        """Why its budget lets no request leave, or empty."""
+        return self._account.obstacle if self._account else ""
+
     async def check(self, tier: Tier) -> Choice:
         """Show, without spending tokens, that the provider answers, and take note of its models."""
         try:

@@ -19,15 +19,16 @@ class Backlog(Generic[T]):
     def __len__(self) -> int:
         return len(self._waiting)
 
-    def require_room(self) -> None:
-        if self._settings.busy == "ignore":
+    def require_room(self, *, may_wait: bool = False) -> None:
+        """With `may_wait`, `ignore` is taken for `queue`."""
+        if self._settings.busy == "ignore" and not may_wait:
             raise Refused("busy", f"{self._subject} is still answering its last message")
-        if self._settings.busy == "queue" and len(self) >= self._settings.busy_size:
+        if self._settings.busy != "latest" and len(self) >= self._settings.busy_size:
             raise Refused("busy", f"{len(self)} messages wait for {self._subject} already (busy.size)")
 
-    def add(self, item: T) -> None:
+    def add(self, item: T, *, may_wait: bool = False) -> None:
         """Raises Refused."""
-        self.require_room()
+        self.require_room(may_wait=may_wait)
         replaced, key, seconds = list(self._waiting), object(), self._settings.busy_seconds
         expired = f"it waited {seconds:g} s for {self._subject}, and was dropped (busy.expiry)"
         self._waiting[key] = item, asyncio.get_running_loop().call_later(seconds, self._drop, key, expired)

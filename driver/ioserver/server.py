@@ -61,6 +61,7 @@ class IOServer:
         self.name, self.settings, self.pictures = settings.name, settings, pictures
         self._table, self._secrets, self._max_sessions = table, config.secrets, config.limits.sessions
         self._connection = ConnectionCheck(settings, provider, config.secrets)
+        self._provider = provider
         self._sessions: dict[str, Session] = {}
         self._closed: dict[str, _Closed] = {}
         self._load_problems: list[str] = []
@@ -100,6 +101,10 @@ class IOServer:
         await self._around.tasks.cancel_all()
         if self._around.store:
             await self._around.store.close()
+
+    def obstacle(self) -> str:
+        """Why a message sent now would fail, or empty."""
+        return self._connection.error or self._provider.obstacle
 
     def fleeting_names(self) -> list[str]:
         """The datapoints that a restart will not bring back."""

@@ -9,11 +9,14 @@ from typing import Literal
 from driver.config.task_fields import UNKNOWN
 from driver.ioserver.tasks.answers import Value
 
+# ok: a valid answer came, even if it was "cannot tell". The last two are a pool's, whose senders get no refusals.
+Ending = Literal["ok", "error", "dropped", "busy", "invalid"]
+
 
 @dataclass(frozen=True, slots=True)
 class Result:
     request_id: str
-    status: Literal["ok", "error", "dropped"]  # ok: a valid answer came, even if it was "cannot tell"
+    status: Ending
     fields: dict[str, Value]
     reason: str  # why any of them is unknown
     requested: datetime

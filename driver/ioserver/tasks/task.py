@@ -17,7 +17,7 @@ from driver.ioserver.backlog import Backlog
 from driver.ioserver.loopguard import LoopGuard
 from driver.ioserver.tasks.answers import Value
 from driver.ioserver.tasks.asking import Asker, Verdict, missing_frames
-from driver.ioserver.tasks.result import Result, as_datapoint
+from driver.ioserver.tasks.result import Ending, Result, as_datapoint
 from driver.ioserver.writes import describe_writes
 from driver.site.pictures import Pictures
 from driver.tasks import Tasks
@@ -90,20 +90,25 @@ class Task:
             raise _about(request_id, refusal) from None
         self.submit(request_id, origin)
 
-    def submit(self, request_id: str, origin: str, shots: Shots | None = None) -> asyncio.Future[Result]:
+    def submit(
+        self, request_id: str, origin: str, shots: Shots | None = None, *, may_wait: bool = False
+    ) -> asyncio.Future[Result]:
         """Raises Refused. Every run that is taken gets a result, unless the driver stops, which cancels it."""
         request_id, now = _checked(request_id) or token_hex(4), self._around.clock()
         if self._running:
-            self._backlog.require_room()
+            self._backlog.require_room(may_wait=may_wait)
         # At once, so that a run that has to wait still sees this moment.
         shooting = self._around.work.start(self._shots(now, shots), f"frames of {self.name}")
         run = _Run(request_id, origin, now, shooting, self._loop.create_future())
         if self._running:
-            self._backlog.add(run)
+            self._backlog.add(run, may_wait=may_wait)
         else:
             self._running = run
             self._begin(run)
         return run.result
+
+    def unanswered(self, request_id: str, status: Ending, reason: str) -> Result:
+        return Result(request_id, status, self._unknown, reason, now := self._around.clock(), now)
 
     def start(self, request_id: str, origin: str, shots: Shots | None = None) -> Awaitable[bool]:
         """For its watch."""

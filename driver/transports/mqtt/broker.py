@@ -30,7 +30,7 @@ class Broker:
         """Machines made from one image have the same name and home, but their drivers' topics differ."""
         return f"aigen-{purpose}-{_digest(f'{socket.gethostname()} {self._home} {own_topics}')}"
 
-    def dial(self, client: Client) -> None:
+    def dial(self, client: Client, keepalive: int) -> None:
         """Blocks for the name look-up and the handshakes."""
         user, password = self.settings.login
         if user:
@@ -38,7 +38,7 @@ class Broker:
         if self.settings.is_secure:
             client.tls_set_context(self._tls())
         try:
-            client.connect(*self.address, KEEPALIVE)
+            client.connect(*self.address, keepalive)
         except ssl.SSLCertVerificationError as error:
             raise Down(
                 f"the certificate of {self.address} is not trusted ({error.verify_message}); "

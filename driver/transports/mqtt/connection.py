@@ -13,7 +13,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from datapoints.refusal import Refused
 from driver.site.status import Down
-from driver.transports.mqtt.broker import MAY_BE_CUT, Broker
+from driver.transports.mqtt.broker import KEEPALIVE, MAY_BE_CUT, Broker
 from driver.transports.mqtt.read_ahead import ReadAheadClient
 
 log = logging.getLogger(__name__)
@@ -217,13 +217,17 @@ def _settle(answer: Answer | None, result: object) -> None:
 
 @asynccontextmanager
 async def connected(
-    broker: Broker, client_id: str, on_message: Callable[[Message], None], will: tuple[str, bytes] | None = None
+    broker: Broker,
+    client_id: str,
+    on_message: Callable[[Message], None],
+    will: tuple[str, bytes] | None = None,
+    keepalive: int = KEEPALIVE,
 ) -> AsyncIterator[Connection]:
     client = ReadAheadClient(client_id)
     client.max_inflight_messages = 0
     if will:
         client.will_set(*will, qos=1, retain=True)
-    await asyncio.to_thread(broker.dial, client)
+    await asyncio.to_thread(broker.dial, client, keepalive)
     if not client.socket():
         raise Down(broker.closed(was_accepted=False))
     connection = Connection(broker, client, on_message)

@@ -11,7 +11,7 @@ from driver.site.visitors import Person
 from driver.web.api import feed
 from driver.web.status.following import following
 
-_LINKS = {"hsyco": "HSYCO", "mqtt": "MQTT", "serial": "Serial port"}
+_LINKS = {"hsyco": "HSYCO", "mqtt": "MQTT", "pool": "MQTT pool", "serial": "Serial port"}
 _NO_LINK = "The link inside HSYCO has not connected, so commands cannot reach it"
 
 
