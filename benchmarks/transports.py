@@ -20,7 +20,7 @@ SECONDS = 4
 TICK = 0.002
 READING = Tasks()
 # A new session's datapoints, and those of them that are not empty and so have a topic.
-PER_SESSION, TOPICS_PER_SESSION = 12, 8
+PER_SESSION, TOPICS_PER_SESSION = 15, 8
 
 
 class Subscriber:

@@ -179,6 +179,23 @@ async def test_talking_to_sessions(web, pages, device, stand_in):
     await expect(page.get_by_text("No session is open")).to_be_visible()
 
 
+async def test_a_waiting_message_is_told_from_the_one_that_was_answered(web, pages, stand_in):
+    await web.start(busy="queue")
+    first, second = asyncio.Event(), asyncio.Event()
+    stand_in.script += Answer("theirs", gate=first), Answer("yours", gate=second)
+    await web.line.write("aigen.session.door.send", "Who is there?")
+    page = await pages.manager("/#/status/sessions")
+    details = page.get_by_role("region", name="Details")
+    await page.get_by_role("option").click()
+    await details.get_by_label("Message").press_sequentially("And now?\n")
+    await expect(details.get_by_text("The newest message, number 2, is waiting.")).to_be_visible()
+    first.set()
+    await expect(details.get_by_text("is being answered. The answer below is to an earlier one.")).to_be_visible()
+    second.set()
+    await expect(details.locator(".whole")).to_have_text("yours")
+    await expect(details.get_by_text("The newest message")).to_be_hidden()
+
+
 @asynccontextmanager
 async def filmed(web):
     building, folder = Building(zone=ROME), web.site.home / "stills"

@@ -67,11 +67,13 @@ function which(session) {
 
 /** Where messages can wait, the last answer need not be to the last message. */
 function queueNote(session) {
-  const [accepted, ended, waiting] = ["message.accepted", "message.ended", "waiting"].map((key) => Number(session[key]));
-  if (accepted === ended) return "";
+  const accepted = session["message.accepted"];
+  if (accepted === session["message.ended"]) return "";
   const [, dropped, reason] = session["message.dropped"].match(/^(\d+): (.*)/) ?? [];
-  const fate = Number(dropped) === accepted ? `was not answered: ${reason}` : waiting ? "is waiting" : "is being answered";
-  return `The newest message, number ${accepted}, ${fate}.${session.response && " The answer below is to an earlier one."}`;
+  const progress = session.waiting > 0 ? "is waiting" : "is being answered";
+  const fate = dropped === accepted ? `was not answered: ${reason}` : progress;
+  const earlier = session.response && " The answer below is to an earlier one.";
+  return `The newest message, number ${accepted}, ${fate}.${earlier}`;
 }
 
 function factsOf(session) {
