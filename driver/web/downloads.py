@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
+from collections.abc import AsyncIterator
 from urllib.parse import quote
 
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, Response, StreamingResponse
 
 from driver.site.cache import FileCache
 from driver.web.api import Call, route
 
+_PIECE = 2**16
 # The same for another person's file, so that it does not tell which exist.
 _GONE = (
     "This file is no longer available, or was made for someone else.\n\n"
@@ -29,10 +31,11 @@ class Downloads:
             return PlainTextResponse(_GONE, 404)
         # A model or an occupant wrote it, so no browser may take it for a page or a script of ours.
         headers = {
+            "content-length": str(len(file.data)),
             "content-disposition": _attachment(file.name),
             "content-security-policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
         }
-        return Response(file.data, headers=headers, media_type="application/octet-stream")
+        return StreamingResponse(_pieces(file.data), headers=headers, media_type="application/octet-stream")
 
     @route("GET", "/files/{id}/{name}")
     async def download_named(self, call: Call) -> Response:
@@ -42,6 +45,12 @@ class Downloads:
 
 def downloads_api(cache: FileCache) -> list[object]:
     return [Downloads(cache)]
+
+
+async def _pieces(data: bytes) -> AsyncIterator[bytes]:
+    """Sent whole, it would be copied for each download, and TLS would drop what is unsent 30 s after closing."""
+    for start in range(0, len(data), _PIECE):
+        yield data[start : start + _PIECE]
 
 
 def _attachment(name: str) -> str:

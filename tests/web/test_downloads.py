@@ -1,9 +1,12 @@
+import asyncio
+
 import pytest
 
 from driver.app import parts
 from driver.site.cache import FileCache
 from driver.site.visitors import MANAGER, Person
-from tests.support.web import Refusal
+from sim.certificate import self_signed
+from tests.support.web import MANAGER_PASSWORD, Refusal
 
 
 @pytest.fixture
@@ -25,6 +28,22 @@ async def test_a_download_is_an_attachment_under_its_own_name_and_is_never_a_pag
         assert disposition.parameters["filename"] == "citta_ 50_ __.html"
         assert headers["content-security-policy"].startswith("sandbox;")
         assert (headers["x-content-type-options"], headers["cache-control"]) == ("nosniff", "no-store")
+
+
+@pytest.mark.slow
+async def test_a_slow_download_over_tls_arrives_whole(web, tmp_path, monkeypatch, virtual_time):
+    made, (certificate, key) = [], self_signed(tmp_path)
+    monkeypatch.setattr(parts, "FileCache", lambda *given: made.append(FileCache(*given)) or made[0])
+    web.configure(f"http.tls.certificate = {certificate}\nhttp.tls.key = {key}")
+    await web.site.restart()
+    file = made[0].add("generated", "s", MANAGER, "large.bin", bytes(range(256)) * 48_000)
+    http, url = web.stranger().http, web.url.replace("http", "https")
+    await http.post(f"{url}/api/manager/session", json={"password": MANAGER_PASSWORD}, ssl=False)
+    async with http.get(url + file.path, ssl=False) as response:
+        for _ in range(4):
+            await asyncio.sleep(0.1)
+            await virtual_time.advance(20)
+        assert await response.read() == file.data
 
 
 async def test_a_foreign_unknown_or_expired_file_gets_the_same_plain_answer(web, cache, virtual_time):
