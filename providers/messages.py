@@ -24,6 +24,7 @@ class Media:
     base64: str  # every provider and the session file want it so; it is encoded once
     camera: str = ""  # the camera or region that it shows, in lower case
     taken: str = ""  # when that camera captured it, in ISO 8601
+    recorded_by: str = ""  # for a file, the camera among whose recordings it lies
 
     @property
     def data_url(self) -> str:
@@ -70,6 +71,7 @@ class AssistantMessage:
     calls: list[ToolCall] = field(default_factory=list)
     native: Native | None = None
     role: Literal["assistant"] = "assistant"
+    cameras: tuple[str, ...] = ()  # those that a final answer may speak of
 
     def native_items(self, origin: str) -> list[Json] | None:
         return self.native.items if self.native and self.native.origin == origin else None

@@ -5,7 +5,7 @@ import base64
 import io
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
 from typing import TypeVar
@@ -74,6 +74,12 @@ class Files:
         self._workers = ThreadPoolExecutor(4, "files")
 
     async def attach(self, path: str, capabilities: frozenset[Capability], *, anonymous: bool = False) -> Attachment:
+        attachment = await self._attach(path, capabilities, anonymous)
+        if isinstance(attachment.part, Media) and (camera := await self._off_loop(self._guard.camera_of, path)):
+            return replace(attachment, part=replace(attachment.part, recorded_by=camera))
+        return attachment
+
+    async def _attach(self, path: str, capabilities: frozenset[Capability], anonymous: bool) -> Attachment:
         read = partial(self._guard.read, path, self._limits.file_mb, anonymous=anonymous)
         name = self._mask(PurePath(path).name)
         if not (suffix := format_of(path)):

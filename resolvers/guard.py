@@ -23,9 +23,16 @@ _SYSTEM_FOLDERS = (Path("/proc"), Path("/run/credentials"), Path("/run/secrets")
 
 
 class FileGuard:
-    def __init__(self, home: Path, root: Path, masked: Sequence[PathPattern] = (), shared: Sequence[Path] = ()) -> None:
+    def __init__(
+        self,
+        home: Path,
+        root: Path,
+        masked: Sequence[PathPattern] = (),
+        shared: Sequence[Path] = (),
+        recordings: Sequence[tuple[str, PathPattern]] = (),
+    ) -> None:
         """`masked` are the recordings of cameras with privacy masks, and `shared` the folders open to anyone."""
-        self._masked, self._shared = masked, shared
+        self._masked, self._shared, self._recordings = masked, shared, recordings
         self.root = root.resolve()
         self._installations = {home.resolve(), self.root}
         # Found here, since the tools' child processes have a standard error of their own.
@@ -57,6 +64,22 @@ class FileGuard:
     def hides(self, path: Path) -> bool:
         """Whether its name alone keeps a file or folder out of listings. Only `open` decides what is read."""
         return self._is_private(path) or self._is_masked(path)
+
+    def camera_of(self, name: str) -> str:
+        """The camera that recorded it or, failing that, whose recorder's folder it is in. Empty for other files."""
+        written = self.root / name
+        paths = Path(os.path.realpath(written)), Path(os.path.normpath(written))
+        for belongs in PathPattern.covers, self._is_beside:
+            for camera, pattern in self._recordings:
+                if any(belongs(pattern, path) for path in paths):
+                    return camera
+        return ""
+
+    def _is_beside(self, pattern: PathPattern, path: Path) -> bool:
+        """As a recorder's thumbnails are. A folder that holds the whole installation is no recorder's."""
+        folder = pattern.root.resolve()
+        is_inside = path.is_relative_to(folder) or path.is_relative_to(pattern.root)
+        return is_inside and not any(installation.is_relative_to(folder) for installation in self._installations)
 
     def _checked(self, written: Path, anonymous: bool) -> tuple[Path, os.stat_result]:
         path, plain = Path(os.path.realpath(written)), Path(os.path.normpath(written))

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import accumulate
 
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 # Above this, scanning a prompt would hold up the event loop.
 _LONG_PROMPT = 20_000
+_LOCAL_ONLY = "it is local-only, and this profile is not marked local"
 
 # A prompt's camera pictures, taken ahead of its turn. Text is the reason that there are none, with secrets masked.
 Shots = Mapping[CameraToken, list[Captioned] | str]
@@ -28,6 +29,8 @@ Shots = Mapping[CameraToken, list[Captioned] | str]
 class Prompt:
     parts: list[Text | Media]  # the attachments, then the text
     warnings: list[str]
+    shots: Shots = field(default_factory=dict)  # with which it would have the same pictures again
+    withheld: Sequence[str] = ()  # the local-only cameras that it asked for
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,7 @@ class _Resolved:
     note: str = ""  # takes the token's place in the text
     parts: Sequence[Text | Media] = ()
     warning: str = ""
+    withheld: str = ""
 
 
 class PromptResolver:
@@ -58,13 +62,18 @@ class PromptResolver:
         capabilities: frozenset[Capability],
         anonymous: bool = False,
         shots: Shots | None = None,
+        withheld: Container[str] = (),
     ) -> Prompt:
-        """Never fails: a token that gives nothing leaves a note and a warning."""
+        """Never fails: a token that gives nothing leaves a note and a warning, as do the `withheld` cameras."""
+        taken = dict(shots or {})
 
         async def resolved(token: Token) -> _Resolved:
             if isinstance(token, FileToken):
-                return await self._file(token, capabilities, anonymous)
-            return self._camera(token, (shots or {}).get(token) or await self._shoot(token, now))
+                return await self._file(token, capabilities, anonymous, withheld)
+            if (view := token.name.lower()) in withheld:
+                return replace(self._camera(token, _LOCAL_ONLY), withheld=view)
+            taken[token] = shot = taken.get(token) or await self._shoot(token, now)
+            return self._camera(token, shot)
 
         pieces = await _pieces(text, staged)
         allowed, excess = self._within_limit(pieces)
@@ -80,7 +89,7 @@ class PromptResolver:
         parts = _labelled([part for result in results for part in result.parts])
         if joined := " ".join(filter(None, fragments)):
             parts.append(Text(joined))
-        return Prompt(parts, warnings)
+        return Prompt(parts, warnings, taken, [result.withheld for result in results if result.withheld])
 
     def _within_limit(self, pieces: list[str | Token]) -> tuple[list[Token], list[Token]]:
         """The tokens that fit, and the rest."""
@@ -89,7 +98,9 @@ class PromptResolver:
         fitting = bisect_right(list(counts), self._max_attachments)
         return tokens[:fitting], tokens[fitting:]
 
-    async def _file(self, token: FileToken, capabilities: frozenset[Capability], anonymous: bool) -> _Resolved:
+    async def _file(
+        self, token: FileToken, capabilities: frozenset[Capability], anonymous: bool, withheld: Container[str]
+    ) -> _Resolved:
         subject = f"file {token.name}"
         try:
             if not token.any_path and ("/" in token.name or "\\" in token.name):
@@ -100,6 +111,9 @@ class PromptResolver:
         except Exception as error:
             reason = self._reason(subject, error)
             return _Resolved(_failure_note(token, reason), warning=f"{subject}: {reason}")
+        if isinstance(attachment.part, Media) and (camera := attachment.part.recorded_by) in withheld:
+            reason = f"it comes from camera {camera}; {_LOCAL_ONLY}"
+            return _Resolved(f"[file not attached: {token.name} - {reason}]", (), f"{subject}: {reason}", camera)
         return _Resolved("", [attachment.part], attachment.warning and f"{subject}: {attachment.warning}")
 
     async def _shoot(self, token: CameraToken, now: datetime) -> list[Captioned] | str:

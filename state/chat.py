@@ -31,6 +31,7 @@ class ChatState:
     files: tuple[str, ...] = ()  # that message's uploads, while it is unanswered
     context_tokens: int = 0
     context_window: int | None = None
+    cameras: tuple[str, ...] = ()  # all that it has drawn on; a local-only one keeps it to local profiles
 
     @property
     def is_busy(self) -> bool:

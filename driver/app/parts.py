@@ -95,7 +95,7 @@ async def open_parts(
     await stack.enter_async_context(ledger.keeping())
     providers = Providers(config.profiles, ledger)
     stack.push_async_callback(providers.close)
-    engine = Engine(resolver, config, providers, audit, table)
+    engine = Engine(resolver, config, providers, audit, table, clock)
 
     visitors, cache, approvals = Visitors(clock), FileCache(config, clock), Approvals(config, table, clock)
     await stack.enter_async_context(approvals.running())
@@ -142,7 +142,9 @@ async def _cameras(config: Config, clock: Clock, table: Table, stack: AsyncExitS
 
 
 def _guard(config: Config) -> FileGuard:
-    masked = [
-        pattern for camera in config.cameras if camera.masks and (pattern := camera.archive(config.home, config.zone))
-    ]
-    return FileGuard(config.home, config.root, masked, config.site.attach_roots)
+    # A file that two cameras could claim goes to the local-only one.
+    cameras = sorted(config.cameras, key=lambda camera: not camera.local_only)
+    archives = [(camera, pattern) for camera in cameras if (pattern := camera.archive(config.home, config.zone))]
+    masked = [pattern for camera, pattern in archives if camera.masks]
+    recordings = [(camera.name.lower(), pattern) for camera, pattern in archives]
+    return FileGuard(config.home, config.root, masked, config.site.attach_roots, recordings)

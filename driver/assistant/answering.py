@@ -1,6 +1,6 @@
 """Gets a conversation's last message answered, summarizing earlier turns if that needs room."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from datapoints.refusal import Refused
@@ -17,6 +17,7 @@ from driver.engine import sizing
 from driver.engine.engine import Engine
 from driver.engine.turn import Outcome, Question, TurnOptions
 from driver.site.cache import CachedFile
+from driver.site.trail import Trail
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller
 from driver.tools.workspace import Workspace
@@ -41,7 +42,9 @@ class Services:
     def errands(self, conversation: Conversation) -> Errands:
         who = conversation.owner
         asker = "Manager Assistant" if who.role == "manager" else f"Assistant of {who}"
-        return Errands(self.engine, self.clock, self.config.secrets, asker, who, conversation.secrets)
+        return Errands(
+            self.engine, self.clock, self.config.secrets, asker, who, conversation.secrets, conversation.cameras
+        )
 
 
 class Answering:
@@ -53,6 +56,7 @@ class Answering:
         self._errands = services.errands(conversation)
         # As they are now: the selectors may change while it works.
         self._model, self._reasoning = conversation.state.model, conversation.state.reasoning
+        self._speaker = self._model  # or its fallback
         self._tries: list[Outcome] = []
         self._stream: Stream | None = None
         self.generated: list[CachedFile] = []
@@ -67,7 +71,7 @@ class Answering:
     def stream(self) -> Stream:
         """The text that has not become an entry yet."""
         secrets = self._conversation.secrets
-        self._stream = self._stream or Stream(self._services.clock(), model_name(self._model), secrets)
+        self._stream = self._stream or Stream(self._services.clock(), model_name(self._speaker), secrets)
         return self._stream
 
     def reason(self, outcome: Outcome) -> str:
@@ -114,7 +118,7 @@ class Answering:
         )
         writable = () if is_occupant else profile.writable
         caller = Caller(self._role, profile.tools, self._errands.asker, writable, profile.name, workspace=workspace)
-        steps = Steps(self._services.catalog.toolbox(caller), conversation)
+        steps = Steps(self._services.catalog.toolbox(replace(caller, local=profile.local)), conversation)
         specs = tuple(steps.specs) if "tools" in model.capabilities else ()
         own = self._config.secrets.mask_content(settings.client_system if is_occupant else settings.manager_system)
         system = prompts.system(self._role, {spec.name for spec in specs}, own)
@@ -134,6 +138,7 @@ class Answering:
 
     async def _ask(self, chosen: Chosen, options: TurnOptions) -> Outcome:
         conversation, transcript = self._conversation, self._transcript
+        self._speaker = self._model
         if conversation.state.status != "thinking":
             await conversation.report(Change({"status": "thinking"}))
         tools = options.toolbox.specs if options.toolbox and "tools" in chosen.offer.model.capabilities else ()
@@ -150,18 +155,23 @@ class Answering:
             summary=transcript.summary,
             exchanges=await exchanges_so_far(conversation, transcript),
             on_round=self._end_round,
+            on_model=self._change_model,
+            outage=chosen.outage,
             surface=self._role,
             origin=str(conversation.owner),
             persisted=True,
             conversation=conversation.id,
         )
-        self._tries.append(outcome := Outcome())
+        self._tries.append(outcome := Outcome(trail=Trail(cameras=conversation.cameras)))
         return await self._services.engine.run(chosen.provider, options, question, outcome)
 
     def _hear(self, text: str) -> None:
         self.stream.add(text)
         self._conversation.stream = self.stream
         self._conversation.changed.fire()
+
+    def _change_model(self, model: str) -> None:
+        self._speaker = model
 
     async def _end_round(self) -> None:
         if self._stream:

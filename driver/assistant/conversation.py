@@ -70,6 +70,8 @@ class Conversation:
         self.uploads = Uploads(self.id, owner, keeping.cache, keeping.most_files)
         self.secrets = keeping.secrets_of(owner)  # those that are masked in its text
         self.stream: Stream | None = None
+        # Its turns add to them, so whichever record first holds something of a camera also names it.
+        self.cameras = set(head.state.cameras)
         self.changed = Signal()
         self.last_used = 0.0
         self._folder, self._keeping = folder, keeping
@@ -181,7 +183,7 @@ class Conversation:
 
     def _record(self, change: Change) -> Record:
         title = {"title": change.title} if change.title and not self.state.is_titled else {}
-        changes: dict[str, Any] = {**change.state, **title}
+        changes: dict[str, Any] = {**change.state, **title, "cameras": tuple(sorted(self.cameras))}
         stored = Totals(stored_bytes=sum(len(data or b"") for data in change.files.values()))
         return Record(
             state=replace(self.state, **changes),

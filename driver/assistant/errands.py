@@ -11,6 +11,7 @@ from driver.engine.advice import explain, plainly
 from driver.engine.engine import Engine
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnOptions
+from driver.site.trail import Trail
 from driver.site.visitors import Person
 from providers.adapter import Usage
 from providers.errors import ProviderError
@@ -45,6 +46,7 @@ class Errands:
     asker: str
     who: Person
     in_text: Secrets  # those that are masked in the conversation's own text
+    cameras: set[str]  # that the conversation has drawn on
     usage: Usage = field(default_factory=Usage)
 
     async def title(self, providers: Sequence[Provider], message: str) -> str:
@@ -59,11 +61,13 @@ class Errands:
 
     async def summary(self, provider: Provider, earlier: str, turns: Sequence[Turn], reader: int | None) -> Outcome:
         """A part at a time, each with the summary so far. `reader` is the window of the model that will be sent it."""
+        window = None
         try:
             window = (await provider.model("compaction")).context_window
         except ProviderError as error:
-            reason = explain(error, provider.profile, "compaction", self.secrets)
-            return Outcome(error=reason, plain_error=plainly(error))
+            if not provider.profile.fallback:
+                reason = explain(error, provider.profile, "compaction", self.secrets)
+                return Outcome(error=reason, plain_error=plainly(error))
         cap = min([_SUMMARY_TOKENS, *(tokens // 5 for tokens in (window, reader) if tokens)])
         system = prompts.SUMMARY.format(words=cap // 5)
         options = TurnOptions("compaction", system, cap, output_setting="the compaction model's context window")
@@ -82,7 +86,7 @@ class Errands:
         return outcome
 
     async def _ask(self, provider: Provider, options: TurnOptions, text: str, what: str) -> Outcome:
-        outcome = Outcome()
+        outcome = Outcome(trail=Trail(cameras=set(self.cameras)))
         try:
             asker, who = f"{self.asker}, for a {what}", self.who
             question = Question(

@@ -24,10 +24,17 @@ _NO_PROFILE: dict[Role, str] = {
 class Chosen(NamedTuple):
     provider: Provider
     offer: Offer
+    outage: ProviderError | None = None  # why it could not be looked up; its fallback is then asked
 
     @property
     def id(self) -> str:
         return f"{self.provider.profile.name}/{self.offer.model.id}"
+
+
+class _Unlisted(Refused):
+    def __init__(self, reason: str, error: ProviderError) -> None:
+        super().__init__("offline", reason)
+        self.error = ProviderError(error.failure, error.detail, retry_after=error.retry_after)
 
 
 def model_name(model_id: str) -> str:
@@ -70,7 +77,12 @@ class Models:
 
     async def find(self, role: Role, model_id: str, reasoning: Reasoning | None) -> Chosen:
         provider = self.provider(role, model_id)
-        offered = await self._offered(role, provider, provider.profile.deadline)
+        try:
+            offered = await self._offered(role, provider, provider.profile.deadline)
+        except _Unlisted as refusal:
+            if not provider.profile.fallback:
+                raise
+            return Chosen(provider, Offer(provider.profile.facts.model(model_name(model_id)), (), ()), refusal.error)
         if not (chosen := next((model for model in offered if model.id == model_id), None)):
             raise _gone(model_id)
         if reasoning not in (None, chosen.offer.model.reasoning, *chosen.offer.reasoning):
@@ -87,7 +99,7 @@ class Models:
         except (ProviderError, TimeoutError) as failure:
             error = failure if isinstance(failure, ProviderError) else ProviderError(Failure.TIMEOUT, "")
         log.error("the Assistant cannot list the models of %s: %s", profile.name, advice(error, profile, "base"))
-        raise _refusal(role, explain(error, profile, "base", self._secrets), plainly(error))
+        raise _Unlisted(explain(error, profile, "base", self._secrets) if role == "manager" else plainly(error), error)
 
 
 def _refusal(role: Role, advice: str, plain: str) -> Refused:

@@ -15,6 +15,7 @@ from driver.tasks import Tasks
 from state.chat import ChatState, Entry, FilesEntry, Generated, NoteEntry, Totals
 
 INTERRUPTED = "the driver stopped during this answer, and did not go on with it"
+_BY_FALLBACK = "Another model answered, as the chosen one is not available now."
 _NOT_ALL_READ = "The model could not be given everything as it was, so its answer may be incomplete."
 
 
@@ -78,7 +79,8 @@ class Run:
         assert answer
         warnings = list(map(sentence, outcome.warnings))
         if warnings and self._conversation.owner.role == "client":
-            warnings = [_NOT_ALL_READ]
+            others = warnings[bool(outcome.fallback) :]
+            warnings = [_BY_FALLBACK] * bool(outcome.fallback) + [_NOT_ALL_READ] * bool(others)
         state = {
             "status": "idle",
             "updated": self._services.clock(),

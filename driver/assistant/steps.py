@@ -8,6 +8,7 @@ from itertools import count
 
 from driver.assistant.conversation import Change, Conversation, unsaved
 from driver.assistant.transcript import Transcript
+from driver.config.profiles import Profile
 from driver.config.secrets import Secrets
 from driver.engine.history import well_formed
 from driver.engine.turn import Toolbox
@@ -27,6 +28,11 @@ class Steps:
         self.specs = toolbox.specs
         self._toolbox, self._conversation = toolbox, conversation
         self._numbers = count(conversation.totals.tool_calls + 1)
+
+    def within(self, profile: Profile) -> "Steps":
+        narrower = Steps(self._toolbox.within(profile), self._conversation)
+        narrower._numbers = self._numbers
+        return narrower
 
     async def call(self, call: ToolCall) -> ToolResult:
         shown, loop = masked(call, self._conversation.secrets), asyncio.get_running_loop()

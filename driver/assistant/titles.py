@@ -42,6 +42,6 @@ class Titles:
             own = models.provider(role, model)
         except Refused:
             return []
-        if role == "client" or own.profile.is_local:
+        if role == "client" or own.profile.is_local or own.profile.local:
             return [own]
         return [provider for provider in models.enabled(role) if not provider.profile.lacks_key]

@@ -6,7 +6,7 @@ from pydantic import Field, PlainValidator, SecretStr, field_validator
 
 from driver.config.bundles import BUNDLES, selection
 from driver.config.properties import Section
-from driver.config.values import NO_SECRET, Patterns
+from driver.config.values import NO_SECRET, Flag, Patterns
 
 SHARED_BUNDLES = frozenset(name for name, surfaces in BUNDLES.items() if "mcp" in surfaces)
 STRONG_LENGTH = 20
@@ -30,6 +30,7 @@ class McpClientSettings(Section):
     token: SecretStr = NO_SECRET
     tools: Annotated[frozenset[str], PlainValidator(shared_bundles)] = SHARED_BUNDLES
     writable: Patterns = ()
+    local: Flag = False
 
     @field_validator("token")
     @classmethod

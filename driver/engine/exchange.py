@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from driver.engine.calls import run_calls
 from driver.engine.draft import GO_ON, Draft
+from driver.engine.gate import Gate
 from driver.engine.history import well_formed
-from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnFailed, TurnOptions
 from providers.adapter import Reply
 from providers.errors import Failure, ProviderError
@@ -23,11 +23,9 @@ _INVALID = "[your answer was invalid: {}. Answer again with only the JSON; give 
 
 
 class Exchange:
-    def __init__(
-        self, provider: Provider, draft: Draft, options: TurnOptions, question: Question, outcome: Outcome
-    ) -> None:
+    def __init__(self, gate: Gate, draft: Draft, options: TurnOptions, question: Question, outcome: Outcome) -> None:
         """Tokens and tool runs go into `outcome` as they happen, so that a failure loses none."""
-        self._provider, self._draft, self._options = provider, draft, options
+        self._gate, self._provider, self._draft, self._options = gate, gate.provider, draft, options
         self._question, self._outcome = question, outcome
 
     async def run(self) -> Reply:
@@ -136,7 +134,7 @@ class Exchange:
     async def _call(self, cap: int, may_call_tools: bool) -> Reply:
         if self._options.keeps_history and len(self._draft.earlier) < len(self._question.history):
             raise TurnFailed(_NO_ROOM, _NO_ROOM, "no_room")
-        reply = await self._provider.generate(self._draft.request(cap, may_call_tools), self._question.on_text)
+        reply = await self._gate.generate(self._draft.request(cap, may_call_tools), self._question.on_text)
         self._outcome.usage += reply.usage
         self._outcome.prompt_tokens = self._outcome.prompt_tokens or reply.usage.input
         return reply

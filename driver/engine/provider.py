@@ -114,7 +114,7 @@ class Provider:
             self._warned.add(warning)
             log.warning("profile %s: %s", self.profile.name, warning)
 
-    async def generate(self, request: Request, on_text: TextListener | None = None) -> Reply:
+    async def generate(self, request: Request, on_text: TextListener | None = None, *, once: bool = False) -> Reply:
         account, patience = self._account, self.profile.deadline
         price = self.profile.price(request.model.id, account.profile.prices if account else None)
         # Before the deadline starts: to wait for the budget is no fault of the provider's.
@@ -140,7 +140,7 @@ class Provider:
             return reply
 
         # A listener that has heard half an answer must not then hear another.
-        return await self._call(attempt, deadline, self.profile.retries, lambda: not heard)
+        return await self._call(attempt, deadline, 0 if once else self.profile.retries, lambda: not heard)
 
     def _as_learnt(self, model: Model) -> Model:
         while model in self._learnt:

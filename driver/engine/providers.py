@@ -25,6 +25,7 @@ class Providers:
         self._imported: set[ProviderName] = set()
         self._retired: set[Close] = set()
         self._closing = Tasks()
+        self.on_adopt: Callable[[], None] = lambda: None
 
     def get(self, name: str) -> Provider:
         if name not in self._made:
@@ -42,7 +43,8 @@ class Providers:
 
     async def adopt(self, profiles: dict[str, Profile]) -> None:
         """Whoever holds a replaced provider, as a run or an I/O server does, goes on with it until letting it go."""
-        wanted = [profile for profile in profiles.values() if profile.manager or profile.client]
+        fallbacks = {profile.fallback for profile in profiles.values()}
+        wanted = [p for p in profiles.values() if p.manager or p.client or (p.ioserver and p.name in fallbacks)]
         for profile in wanted:
             await self.import_sdk(profile)
         self.profiles = profiles
@@ -52,6 +54,7 @@ class Providers:
             self._retire(self._made.pop(name))
         for profile in wanted:
             self.get(profile.name)
+        self.on_adopt()
 
     async def import_sdk(self, profile: Profile) -> None:
         """On a thread. The SDKs' environment variables are hidden meanwhile, so read no configuration beside it."""

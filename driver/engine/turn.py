@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
+from driver.config.profiles import Profile
 from driver.config.secrets import Secrets
 from driver.site.trail import Trail
 from providers.adapter import TextListener, Usage
+from providers.errors import ProviderError
 from providers.messages import Json, Message, ToolCall, ToolResult, Turn
 from providers.models import Model, Reasoning, Tier
 from providers.toolset import ToolSpec
@@ -23,6 +25,9 @@ class Toolbox(Protocol):
 
     async def call(self, call: ToolCall) -> ToolResult:
         """A tool's failure is a result too."""
+
+    def within(self, profile: Profile) -> "Toolbox":
+        """For a fallback: only what that profile allows as well."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +62,8 @@ class Question:
     summary: str = ""  # of what came before the history
     exchanges: Sequence[Message] = ()  # the tool calls and results of an earlier try, to go on from
     on_round: Callable[[], Awaitable[None]] | None = None  # the text so far was not the answer; more is to come
+    on_model: Callable[[str], None] | None = None  # after on_round: a fallback takes over, as <profile>/<model>
+    outage: ProviderError | None = None  # what its profile has just failed with, so it is not asked
     shots: Shots | None = None  # pictures taken earlier, in place of new ones
     surface: Literal["session", "task", "manager", "client"] = "session"
     origin: str = ""  # who asked, as the timeline names them
@@ -75,6 +82,7 @@ class Outcome:
     error: str = ""
     plain_error: str = ""  # for one who may not see addresses and settings
     cause: Cause | None = None
+    fallback: str = ""  # the profile that answered in place of the one asked; the first warning says why
     usage: Usage = field(default_factory=Usage)
     prompt_tokens: int = 0  # of the first request
     warnings: list[str] = field(default_factory=list)

@@ -5,8 +5,9 @@ import logging
 from driver.config.secrets import Secrets
 from driver.config.settings import IOServerSettings
 from driver.engine.advice import explain
+from driver.engine.pauses import Pauses
 from driver.engine.provider import Provider
-from providers.errors import ProviderError
+from providers.errors import Failure, ProviderError
 
 log = logging.getLogger(__name__)
 
@@ -14,8 +15,8 @@ log = logging.getLogger(__name__)
 class ConnectionCheck:
     """Logs an outage once, and its end once."""
 
-    def __init__(self, settings: IOServerSettings, provider: Provider, secrets: Secrets) -> None:
-        self._settings, self._provider, self._secrets = settings, provider, secrets
+    def __init__(self, settings: IOServerSettings, provider: Provider, pauses: Pauses, secrets: Secrets) -> None:
+        self._settings, self._provider, self._pauses, self._secrets = settings, provider, pauses, secrets
         self._logged: object = None
         self.model = self.warning = ""
         self.error = "not checked yet"
@@ -33,6 +34,9 @@ class ConnectionCheck:
             if self._is_news(self.error):
                 log.exception("%s is offline", name)
         else:
+            # Only a change is news: a provider that lists its models all along may still fail every turn.
+            if isinstance(self._logged, Failure):
+                self._pauses.reconnected(self._provider)
             self.model, self.warning, self.error = choice.model.id, choice.warning, ""
             if self._is_news((self.model, self.warning)):
                 log.info("%s is online, with model %s", name, self.model)

@@ -60,7 +60,7 @@ class IOServer:
     ) -> None:
         self.name, self.settings, self.pictures = settings.name, settings, pictures
         self._table, self._secrets, self._max_sessions = table, config.secrets, config.limits.sessions
-        self._connection = ConnectionCheck(settings, provider, config.secrets)
+        self._connection = ConnectionCheck(settings, provider, engine.pauses, config.secrets)
         self._provider = provider
         self._sessions: dict[str, Session] = {}
         self._closed: dict[str, _Closed] = {}
@@ -265,7 +265,8 @@ class IOServer:
 
 def _turn_options(settings: IOServerSettings, config: Config, catalog: Catalog, *, anonymous: bool) -> TurnOptions:
     profile, origin = config.profiles[settings.profile], f"model of {settings.name}"
-    toolbox = catalog.toolbox(Caller("ioserver", profile.tools, origin, profile.writable, profile.name, anonymous))
+    caller = Caller("ioserver", profile.tools, origin, profile.writable, profile.name, anonymous, local=profile.local)
+    toolbox = catalog.toolbox(caller)
     return TurnOptions(
         settings.model,
         config.secrets.mask_content(settings.system),

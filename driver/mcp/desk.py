@@ -91,6 +91,7 @@ class Desk:
             client.writable,
             client.prefix,
             workspace=Workspace(f"{client.prefix}.{session}", MANAGER, _CAPABILITIES, self._config.http.public_url),
+            local=client.local,
             client=client.name,
             session=session,
             address=address,

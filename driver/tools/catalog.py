@@ -5,13 +5,16 @@ import difflib
 import logging
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 
 from pydantic import ValidationError
 
 from datapoints.refusal import Refused, excerpt
 from driver.config.bundles import RULES
 from driver.config.load import Config
+from driver.config.profiles import Profile
 from driver.config.secrets import Secrets
+from driver.site.locality import Locality
 from driver.site.privacy import masked_for
 from driver.site.trail import ToolUse, current_trail
 from driver.tools.policy import ON_OWN_THINGS, Caller
@@ -43,7 +46,18 @@ class Catalog:
 class Toolbox:
     def __init__(self, tools: dict[str, Tool], caller: Caller, config: Config) -> None:
         self._tools, self._caller, self._limits, self._config = tools, caller, config.limits, config
+        self._locality = Locality(config.cameras)
         self.specs = [spec_of(tool, tool.arguments.withheld_from(caller)) for tool in tools.values()]
+
+    def within(self, profile: Profile) -> "Toolbox":
+        caller = replace(
+            self._caller,
+            selected=self._caller.selected & profile.tools,
+            local=self._caller.local and profile.local,
+            also_writable=(*self._caller.also_writable, (profile.name, profile.writable)),
+        )
+        tools = {name: tool for name, tool in self._tools.items() if caller.may_call(name)}
+        return Toolbox(tools, caller, self._config)
 
     async def call(self, call: ToolCall) -> ToolResult:
         """Raises only when cancelled."""
@@ -86,7 +100,20 @@ class Toolbox:
             raise ToolError(f"there is no tool {excerpt(call.name)} here{hint}")
         log.debug("%s calls %s", self._caller.origin, tool.name)
         result = await tool.run(_parsed(tool, call, self._caller), self._caller)
-        return Result(result) if isinstance(result, str) else result
+        return Result(result) if isinstance(result, str) else self._cleared(result)
+
+    def _cleared(self, result: Result) -> Result:
+        """Whichever tool found them, a local-only camera's pictures go only to a local model or MCP client."""
+        trail, stamps = current_trail(), self._locality.stamps(result.images)
+        if not self._caller.local and (confined := self._locality.confined(stamps)):
+            trail.withheld += confined
+            remedy = "" if self._caller.is_occupant else f". It needs {self._caller.settings}.local = true"
+            raise ToolError(
+                f"camera {', '.join(confined)} is local-only, and you may not see it. Tell the user so, and do not "
+                f"guess what it shows{remedy}"
+            )
+        trail.cameras |= stamps
+        return result
 
     def _bounded(self, text: str) -> str:
         data, most = text.encode(errors="replace"), self._limits.tool_result_bytes

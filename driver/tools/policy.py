@@ -33,6 +33,13 @@ class Caller:
     anonymous: bool = False  # the prompt's sender is not known, and must not get through a tool what attach refuses
     workspace: Workspace | None = None
     only: frozenset[str] | None = None  # a task has just the tools that it names
+    local: bool = False  # it may see local-only cameras
+    also_writable: tuple[tuple[str, tuple[Pattern, ...]], ...] = ()  # a fallback's settings and patterns, besides
+
+    def barred_by(self, name: str) -> str | None:
+        """The settings whose `writable` does not name it."""
+        limits = ((self.settings, self.writable), *self.also_writable)
+        return next((settings for settings, patterns in limits if not any(p.matches(name) for p in patterns)), None)
 
     @property
     def is_occupant(self) -> bool:

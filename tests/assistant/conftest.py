@@ -31,10 +31,10 @@ def speak(monkeypatch):
     """The test says the model's words piece by piece. None ends that, and the stand-in gives the rest."""
     pieces, generate = asyncio.Queue(), Provider.generate
 
-    async def spoken(provider, request, on_text=None):
+    async def spoken(provider, request, on_text=None, **more):
         while (piece := await pieces.get()) is not None:
             on_text(piece)
-        return await generate(provider, request, on_text)
+        return await generate(provider, request, on_text, **more)
 
     monkeypatch.setattr(Provider, "generate", spoken)
     return pieces.put_nowait

@@ -145,7 +145,7 @@ async def test_talking_to_sessions(web, pages, device, stand_in):
     page = await pages.manager("/#/status/sessions", device)
     await expect(page.get_by_text("No session is open")).to_be_visible()
     await both(page, "no-sessions")
-    stand_in.script += Answer("A courier with a parcel is at the door, and has rung twice. " * 3), Fault("auth")
+    stand_in.script += Answer("A courier with a parcel is at the door, and has rung twice. " * 3), Fault("invalid")
     await web.line.ask("Who is there?", "door")
     await web.line.ask("Any leaks?", "boiler-room-" + "x" * 50)
     rows, details = page.get_by_role("option"), page.get_by_role("region", name="Details")

@@ -149,7 +149,7 @@ async def test_stale_values_are_marked_and_meet_nothing(site, building, play):
 
 
 async def test_refusals(site, building, play):
-    site.stand_in.script += [Fault("quota"), Answer("never", gate=asyncio.Event())]
+    site.stand_in.script += [Fault("invalid"), Answer("never", gate=asyncio.Event())]
     failed, output = await play("""
         ask hello
         set aigen.session.console.send = hello

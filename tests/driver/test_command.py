@@ -100,8 +100,8 @@ async def test_even_the_debug_log_has_no_secret_or_conversation(site, monkeypatc
     """)
     site.stand_in.script += [
         Answer("confidential answer"),
-        Fault("auth", KEY),
         Fault("invalid", "confidential question"),
+        Fault("auth", KEY),
     ]
     async with site.process():
         client = await site.client()

@@ -69,10 +69,11 @@ async def test_a_cancelled_tool_leaves_no_call_without_a_result(site, house, cap
     assert "cancelled; these tools had already run: switch, hang" in caplog.text
 
 
-async def test_a_turn_that_fails_after_a_write_says_so_and_the_next_is_accepted(site, house, wire):
+async def test_a_turn_that_fails_after_a_write_says_so_and_the_next_is_accepted(site, house, wire, virtual_time):
     client = await site.start(wire=wire)
     site.stand_in.script += use("switch"), Fault("quota")
     assert (await client.ask("switch"))["error"].endswith("these tools had already run: switch")
+    await virtual_time.advance(60)  # the profile's pause
     assert (await client.ask("again"))["status"] == "idle"
     assert (house.log, site.stand_in.rejections) == (["start switch", "end switch"], [])
 

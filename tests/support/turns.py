@@ -43,6 +43,9 @@ class House:
             *(spec(name, "state", True, "Reads things.") for name in ("read", "look", "hang", "crash")),
         ]
 
+    def within(self, profile):
+        return self
+
     async def call(self, call):
         if isinstance(call.arguments, str) or call.name not in [spec.name for spec in self.specs]:
             return ToolResult(call, "Error: bad call", failed=True)

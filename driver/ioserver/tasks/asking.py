@@ -1,6 +1,7 @@
 """Puts a task's question to the model, and decides what its answer is worth."""
 
 import logging
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
@@ -45,7 +46,7 @@ class Asker:
         bundles = profile.tools & {bundle for tool in task.tools for bundle in RULES[tool].bundles}
         # Never anonymous: whoever runs a task gives only an ID, which the model does not see.
         caller = Caller("ioserver", bundles, f"model of {self.name}", profile.writable, profile.name, only=task.tools)
-        toolbox = catalog.toolbox(caller)
+        toolbox = catalog.toolbox(replace(caller, local=profile.local))
         self._options = TurnOptions(
             task.model or server.model,
             config.secrets.mask_content(task.system or server.system),

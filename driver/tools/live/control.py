@@ -36,6 +36,10 @@ Value = Annotated[
 ]
 
 
+class _Repeated(ToolError):
+    """A fallback's model makes a write that the model before it has made."""
+
+
 class Setting(Arguments):
     name: str = Field(description="The device, in the user's words, or its datapoint")
     value: Value
@@ -115,6 +119,7 @@ class ControlTools:
             raise ToolError(f"{name} is HSYCO's, and its link cannot delete a variable")
         await current_trail().intend(write := _write(name, None if order.delete else order.value))
         if order.delete:
+            _refuse_repeat(write)
             existed = self._table.get(name) is not None
             self._variables.delete(name, caller.origin)
             current_trail().settle(write, None if existed else "there was no such variable")
@@ -165,15 +170,15 @@ class ControlTools:
         if self._finder.privacy.forbids_writing(name):
             current_trail().writes.append(Write(name, value, "refused", "no model may write it"))
             raise ToolError(f"refused, and nothing was changed: no model may write {name}")
-        if not any(pattern.matches(name) for pattern in caller.writable):
-            log.warning("%s may not write %s, which %s.writable does not name", caller.origin, name, caller.settings)
-            reason = f"{caller.settings}.writable does not name it"
+        if (settings := caller.barred_by(name)) is not None:
+            log.warning("%s may not write %s, which %s.writable does not name", caller.origin, name, settings)
+            reason = f"{settings}.writable does not name it"
             current_trail().writes.append(Write(name, value, "refused", reason))
             if self._table.on_command and (record := self._table.on_command(name, value or "", caller.origin)):
                 record(Refused("readonly", reason))
             raise ToolError(
                 f"refused, and nothing was changed: you are not allowed to change {name}. "
-                f"Tell the user so. The installer can allow it in the setting {caller.settings}.writable"
+                f"Tell the user so. The installer can allow it in the setting {settings}.writable"
             )
         return name
 
@@ -189,6 +194,8 @@ class ControlTools:
             await self._command(write, caller)
             if not agrees(device, self._table.get(device.name), value) and point.value is not None:
                 await wait_at_most(REPORT_WAIT, reported.wait())
+        except _Repeated as repeat:
+            return True, f"{repeat}."
         except Refused as refusal:
             return False, f"{title(device)} did not take {self._show.cell(value)}: {refusal}"
         finally:
@@ -201,6 +208,7 @@ class ControlTools:
         return True, f"{self._show.cell(value)} was sent to {title(device)}, which has not confirmed it.{still}"
 
     async def _command(self, write: Write, caller: Caller) -> None:
+        _refuse_repeat(write)
         log.info("%s writes %s", caller.origin, write.name)
         settle = partial(current_trail().settle, write)
         try:
@@ -223,6 +231,14 @@ class ControlTools:
             pending.add_done_callback(hear)
         if isinstance(result := await asyncio.shield(pending), Refused):
             raise result
+
+
+def _refuse_repeat(write: Write) -> None:
+    trail = current_trail()
+    made = [(each.name, each.value) for each in trail.writes[: trail.handed_over] if each.state != "refused"]
+    if (write.name, write.value) in made:
+        trail.settle(write, "it had been sent before the fallback took over")
+        raise _Repeated(f"that change to {write.name} was sent before the interruption, so it was not sent again")
 
 
 def _write(name: str, value: str | None) -> Write:

@@ -58,14 +58,17 @@ def edited(files: Files, kind: Kind, edits: list[Edit]) -> Files:
 def steps(files: Files, edits: Edits) -> list[Files]:
     """The way to the edited files, one file at a time. If they start before and after, they start after each step.
 
-    The profiles that the old I/O servers use stay as they are until the new servers are written.
+    The profiles that the old I/O servers use, and their fallbacks, stay as they are until the new servers are written.
     """
     servers = edited(files, "ioservers", edits["ioservers"])
     final = edited(servers, "profiles", edits["profiles"])
     if servers == files:
         return [final]
     used = {s["profile"].value.lower() for s in files.sections("ioservers").values() if "profile" in s}
-    held = {name: Edit(name=name) for name in files.sections("profiles") if name in used}
+    old = files.sections("profiles")
+    for _ in old:
+        used |= {old[name]["fallback"].value.lower() for name in used if "fallback" in old.get(name, {})}
+    held = {name: Edit(name=name) for name in old if name in used}
     meanwhile = {edit.name: edit for edit in edits["profiles"]} | held
     bridge = edited(files, "profiles", list(meanwhile.values())).data["profiles"]
     return [files.having("profiles", bridge), servers.having("profiles", bridge), final]
