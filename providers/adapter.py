@@ -39,7 +39,7 @@ class Request:
 
     @property
     def sole_schema(self) -> Json | None:
-        """For servers that refuse a schema beside tools, or apply it from the first token and so prevent any call."""
+        """For local servers, which apply a schema from the first token, and so would prevent any tool call."""
         return None if self.tools and self.may_call_tools else self.schema
 
 

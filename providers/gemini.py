@@ -107,8 +107,8 @@ def _body(request: Request) -> Json:
         generation["thinkingConfig"] = {
             "thinkingLevel": "XHIGH" if request.model.reasoning == "max" else request.model.reasoning.upper()
         }
-    if schema := request.sole_schema:
-        generation |= {"responseMimeType": "application/json", "responseJsonSchema": schema}
+    if request.schema:
+        generation |= {"responseMimeType": "application/json", "responseJsonSchema": request.schema}
     body: Json = {
         "contents": [_content(message, _origin(request)) for message in request.messages],
         "generationConfig": generation,

@@ -10,6 +10,7 @@ from driver.check.building import building_trials
 from driver.check.finding import Finding
 from driver.check.history import history_findings
 from driver.check.pictures import picture_findings
+from driver.check.tasks import task_findings
 from driver.check.web import web_findings
 from driver.clock import system_clock
 from driver.config.load import Config
@@ -45,6 +46,8 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
             finding = await task
             yield finding._replace(text=config.secrets.mask(finding.text))
         for finding in await budget_findings(config, providers):
+            yield finding
+        async for finding in task_findings(config, providers):
             yield finding
     async for finding in web_findings(config):
         yield finding

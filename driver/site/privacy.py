@@ -4,6 +4,7 @@ from datapoints import origins
 from datapoints.names import root_of
 from driver.config.load import Config
 from driver.config.secrets import Secrets
+from driver.config.task_fields import Words
 from driver.site.visitors import Person
 
 _OF_A_CAMERA = (".connection", ".motion", ".motion.last")
@@ -24,6 +25,15 @@ class Privacy:
     def __init__(self, config: Config) -> None:
         self.roots = {"assistant", "mcp", *(ioserver.name for ioserver in config.ioservers)}
         self._open = {f"{ioserver.name}.{name}" for ioserver in config.ioservers for name in ("connection", "model")}
+        # A task's typed values are facts about the building, and can quote nobody. Its texts can.
+        self.readings = {
+            f"{ioserver.name}.task.{task.name}.{field.name}"
+            for ioserver in config.ioservers
+            for task in ioserver.tasks
+            for field in task.fields
+            if not isinstance(field.kind, Words)
+        }
+        self._open |= self.readings
 
     def hides(self, name: str) -> bool:
         if name.startswith("driver.budget."):  # the counts would crowd the timeline

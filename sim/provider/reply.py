@@ -1,8 +1,10 @@
 """The answer to one request, before a wire gives it a shape."""
 
+import json
 import re
 from dataclasses import dataclass
 
+from sim.provider.formats import without_knowledge
 from sim.provider.media import inspect_image
 from sim.provider.models import Model
 from sim.provider.script import Answer
@@ -50,6 +52,8 @@ def pieces(text: str) -> list[str]:
 
 def default_answer(seen: Seen, delay: float) -> Answer:
     """Says what arrived, since there is no model to say anything else."""
+    if seen.schema:
+        return Answer(json.dumps(without_knowledge(seen.schema, LABEL.strip())), delay=delay)
     text = LABEL + _describe(seen.messages)
     if seen.max_output is not None and estimate_tokens(text) > seen.max_output:
         # The label outranks the cap: a user must never take this for a model's words.

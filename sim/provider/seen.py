@@ -56,6 +56,7 @@ class Seen:
     namespaces: dict[str, str] = field(default_factory=dict)  # tool -> its namespace
     waiting_search: Json | None = None  # Anthropic's search that has no result yet
     tools_allowed: bool = False  # tools were offered, and calling them was not switched off
+    schema: Json | None = None  # that the answer is held to
     max_output: int | None = None
     reasoning: str | None = None  # effort level in lower case; Ollama's booleans are "on" and "none"
     stream: bool = False

@@ -93,6 +93,18 @@ def holding(schema):
     return {"type": "object", "properties": {"value": schema}}
 
 
+def shaped(wire, schema, **changes):
+    strict = {"name": "answer", "schema": schema, "strict": True} | changes
+    generation = {"responseMimeType": "application/json", "responseJsonSchema": schema} | changes
+    return {
+        ANTHROPIC: {"output_config": {"format": {"type": "json_schema", "schema": schema} | changes}},
+        RESPONSES: {"text": {"format": {"type": "json_schema", **strict}}},
+        CHAT: {"response_format": {"type": "json_schema", "json_schema": strict}},
+        GEMINI: {"generationConfig": generation},
+        OLLAMA: {"format": schema},
+    }[wire]
+
+
 @pytest.fixture
 async def server():
     async with StandIn(key=KEY) as server:
@@ -124,6 +136,15 @@ async def assert_refused(server, response, words, status=400):
 
 
 REFUSED = [
+    (ANTHROPIC, shaped(ANTHROPIC, OBJECT), "'additionalProperties' must be"),
+    (ANTHROPIC, shaped(ANTHROPIC, holding({"minimum": 0}) | {"additionalProperties": False}), "'minimum' is not"),
+    (RESPONSES, shaped(RESPONSES, holding({}) | {"additionalProperties": False}), "'required' must"),
+    (CHAT, shaped(CHAT, OBJECT), "'additionalProperties' is required"),
+    (CHAT, shaped(CHAT, OBJECT, name="a b"), "json_schema.name"),
+    (GEMINI, shaped(GEMINI, OBJECT, responseMimeType=None), "responseMimeType"),
+    (GEMINI, shaped(GEMINI, holding({"enum": ["a", None]})), "only strings and numbers"),
+    (GEMINI, shaped(GEMINI, OBJECT) | tool(GEMINI), "Function calling with a response mime type"),
+    (OLLAMA, shaped(OLLAMA, holding({"type": "bool"})), "not a JSON schema type"),
     (ANTHROPIC, {"max_tokens": None}, "max_tokens: Field required"),
     (ANTHROPIC, {"max_tokens": "9"}, "valid integer"),
     (ANTHROPIC, {"model": "claude-opus-5-6", "max_tokens": 128_001}, "128001 > 128000"),

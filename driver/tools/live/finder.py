@@ -86,7 +86,7 @@ class Finder:
         return f"{' and '.join(down)} cannot be reached, so values may be missing or old." if down else ""
 
     def is_building(self, name: str) -> bool:
-        return not (name.startswith(self._elsewhere) or self.privacy.hides(name))
+        return name in self.privacy.readings or not (name.startswith(self._elsewhere) or self.privacy.hides(name))
 
     async def _recent_devices(self) -> Devices:
         """Looking whether the catalog's files have changed takes longer than most searches."""

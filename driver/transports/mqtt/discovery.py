@@ -1,10 +1,12 @@
-"""Home Assistant's MQTT discovery: an I/O server as a device, with entities for some of its sessions."""
+"""Home Assistant's MQTT discovery: an I/O server as a device, with entities for its tasks and some of its sessions."""
 
 import json
 from collections.abc import Iterator
 from importlib.metadata import version
 
 from driver.config.mqtt import MqttSettings
+from driver.config.settings import IOServerSettings
+from driver.config.task_fields import UNKNOWN, Boolean, Choice, Kind, Number, Words
 
 Entity = tuple[str, str, dict[str, object]]  # platform, the topic's end, options
 
@@ -15,24 +17,26 @@ _LONG_TEXT: dict[str, object] = {
     "force_update": True,
 }
 _DIAGNOSTIC: dict[str, object] = {"entity_category": "diagnostic"}
-_COMMANDS = ("notify", "button")
+_TOPICS = {"notify": "command_topic", "button": "command_topic", "image": "image_topic"}
+# `None` is its word for unknown, and an empty payload would leave the last state standing.
+_OR_UNKNOWN = f"{{{{ 'None' if value in ('{UNKNOWN}', '') else 'none' if value == 'None' else value[:255] }}}}"
 
 
 class Discovery:
     """The entities do not come and go with the sessions, so automations and dashboards can rely on them."""
 
-    def __init__(self, settings: MqttSettings, ioserver: str, node: str) -> None:
-        base = f"{settings.prefix}/{ioserver}"
+    def __init__(self, settings: MqttSettings, ioserver: IOServerSettings, node: str) -> None:
+        base = f"{settings.prefix}/{ioserver.name}"
         shared = {
             "availability_topic": f"{base}/availability",
-            "device": {"identifiers": [node], "name": ioserver, "model": "aigen", "sw_version": version("aigen")},
+            "device": {"identifiers": [node], "name": ioserver.name, "model": "aigen", "sw_version": version("aigen")},
             "origin": {"name": "aigen"},
         }
         self.filter = f"{settings.discovery_prefix}/+/{node}/+/config"
         self.configs: dict[str, str] = {}
-        for platform, path, options in _entities(settings.discovery_sessions):
-            key, topic = path.replace("/", "_"), f"{base}/{path}"
-            topics = {"command_topic": f"{topic}/set"} if platform in _COMMANDS else {"state_topic": topic}
+        for platform, path, options in *_entities(settings.discovery_sessions), *_task_entities(ioserver):
+            key, topic, role = _key(path), f"{base}/{path}", _TOPICS.get(platform, "state_topic")
+            topics = {role: f"{topic}/set" if role == "command_topic" else topic}
             if "json_attributes_template" in options:
                 topics["json_attributes_topic"] = topic
             config = {"unique_id": f"{node}_{key}", **topics, **options, **shared}
@@ -51,3 +55,36 @@ def _entities(sessions: list[str]) -> Iterator[Entity]:
         yield "sensor", f"{path}/status", {"name": f"{session} status"}
         yield "sensor", f"{path}/error", {"name": f"{session} error", **_LONG_TEXT, **_DIAGNOSTIC}
         yield "button", f"{path}/history/clear", {"name": f"{session} forget"}
+
+
+def _task_entities(ioserver: IOServerSettings) -> Iterator[Entity]:
+    for task in ioserver.tasks:
+        path = f"task/{task.name}"
+        for field in task.fields:
+            platform = "binary_sensor" if isinstance(field.kind, Boolean) else "sensor"
+            options = {"name": f"{task.name} {field.name}", "value_template": _OR_UNKNOWN}
+            yield platform, f"{path}/{field.name}", _field_options(field.kind) | options
+        yield "button", f"{path}/run", {"name": f"{task.name} run", "payload_press": ""}
+        yield "sensor", f"{path}/status", {"name": f"{task.name} status", **_DIAGNOSTIC}
+        yield "sensor", f"{path}/reason", {"name": f"{task.name} reason", **_LONG_TEXT, **_DIAGNOSTIC}
+        if ioserver.picture_mqtt:
+            yield "image", f"{path}/picture/jpeg", {"name": f"{task.name} picture", "content_type": "image/jpeg"}
+
+
+def _field_options(kind: Kind) -> dict[str, object]:
+    match kind:
+        case Boolean():
+            return {"payload_on": "1", "payload_off": "0"}
+        case Number(unit=unit):
+            return {"state_class": "measurement"} | ({"unit_of_measurement": unit} if unit else {})
+        case Choice(options):
+            return {"device_class": "enum", "options": ["none" if each == "None" else each for each in options]}
+        case Words():
+            return _LONG_TEXT
+
+
+def _key(path: str) -> str:
+    """The task a_b's field c and the task a's field b_c must not get the same one."""
+    if path.startswith("task/"):
+        path = path.replace("-", "--").replace("_", "-u")
+    return path.replace("/", "_")

@@ -2,7 +2,7 @@
 
 import re
 
-from sim.provider import media
+from sim.provider import formats, media
 from sim.provider.fields import Fields
 from sim.provider.models import LOW_TO_MAX, Model, traits
 from sim.provider.rejection import Rejection, invalid
@@ -71,6 +71,10 @@ def read(seen: Seen, model: Model) -> None:
     if (most := traits(model).max_output) and seen.max_output > most:
         raise invalid(f"max_tokens: {seen.max_output} > {most}, the most output tokens allowed for {model.name}")
     seen.reasoning = read_effort(body.child("output_config").only("effort format"), "effort", LOW_TO_MAX, model)
+    if "format" in body.child("output_config"):
+        wanted = body.child("output_config").child("format").only("type schema")
+        wanted.choice("type", ("json_schema",))
+        formats.read_schema(wanted, "schema", seen, formats.anthropic_problems(wanted.need("schema", dict)))
     thinks = _read_thinking(body, model) or traits(model).always_thinks
     _read_tools(body, seen, thinks)
     anthropic_search.read_tools(body.children("tools"), seen, model)

@@ -36,6 +36,8 @@ def read(seen: Seen, model: Model, refused_fields: Set[str]) -> None:
         tool.only("type function").choice("type", ("function",))
         openai.read_function(tool.child("function").only("name description parameters strict"), seen)
     openai.read_tool_choice(body, seen)
+    if (wanted := body.child("response_format")).choice("type", openai.FORMATS, "text") == "json_schema":
+        openai.read_format(wanted.only("type json_schema").child("json_schema").only(openai.FORMAT_FIELDS), seen)
     _read_messages(body.some("messages"), seen, model)
 
 

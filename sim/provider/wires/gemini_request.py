@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sim.provider import media
+from sim.provider import formats
 from sim.provider.fields import Fields
 from sim.provider.models import LOW_TO_XHIGH, Model, traits
 from sim.provider.rejection import Rejection, invalid
@@ -52,10 +53,20 @@ def read(seen: Seen, model: Model) -> None:
     calling = tool_config.child("functionCallingConfig").only("mode allowedFunctionNames")
     modes = [spelling for mode in ("AUTO", "ANY", "NONE", "VALIDATED") for spelling in (mode, mode.lower())]
     seen.tools_allowed = calling.choice("mode", modes, "AUTO").upper() != "NONE" and bool(seen.tools)
+    if "responseJsonSchema" in generation:
+        _read_format(generation, seen, model)
     if "systemInstruction" in body:
         parts = body.child("systemInstruction").only("role parts").some("parts")
         seen.instruct(*(part.only(_PART).need("text", str) for part in parts))
     _read_contents(body.some("contents"), seen, model)
+
+
+def _read_format(generation: _Fields, seen: Seen, model: Model) -> None:
+    generation.choice("responseMimeType", ("application/json",))
+    if seen.tools and not traits(model).wire:  # as the models before Gemini 3
+        raise invalid("Function calling with a response mime type: 'application/json' is unsupported")
+    problems = formats.gemini_problems(generation.need("responseJsonSchema", dict))
+    formats.read_schema(generation, "responseJsonSchema", seen, problems)
 
 
 def _read_thinking(config: _Fields, seen: Seen, model: Model) -> None:

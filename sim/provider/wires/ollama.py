@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from aiohttp import web
 
-from sim.provider import media
+from sim.provider import formats, media
 from sim.provider.fields import Fields
 from sim.provider.models import Model
 from sim.provider.rejection import Rejection, Wording
@@ -77,7 +77,9 @@ class Ollama(Wire):
         for tool in body.children("tools"):
             function = tool.child("function")
             seen.tools[function.get("name", str) or ""] = function.get("parameters", dict) or {}
-        seen.tools_allowed = bool(seen.tools)
+        if body.raw.get("format") not in (None, "", "json"):
+            formats.read_schema(body, "format", seen)
+        seen.tools_allowed = bool(seen.tools) and not seen.schema  # its grammar leaves no way to write a call
         for message in body.children("messages"):
             _read_message(message, seen, model)
 

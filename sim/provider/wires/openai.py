@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from sim.provider import media
+from sim.provider.formats import read_schema
 from sim.provider.fields import Fields
 from sim.provider.models import LOW_TO_MAX, Model
 from sim.provider.rejection import Rejection, Wording, invalid
@@ -13,6 +14,8 @@ from sim.provider.seen import Seen
 from sim.provider.tools import refuse_schema, schema_problems, subschemas, tool_name
 from sim.provider.wire import Wire
 
+FORMATS = ("text", "json_object", "json_schema")
+FORMAT_FIELDS = "name description schema strict"
 EFFORTS = ("none", "minimal", *LOW_TO_MAX)
 IMAGE_DETAILS = ("auto", "low", "high", "original")
 _NAME_PATTERN = "[a-zA-Z0-9_-]{1,64}"
@@ -85,6 +88,11 @@ def read_function(function: Fields, seen: Seen) -> None:
     if schema:
         refuse_schema(_problems(schema, bool(function.get("strict", bool))), name, function.path_to("parameters"))
     seen.tools[name] = schema
+
+
+def read_format(wanted: Fields, seen: Seen) -> None:
+    tool_name(wanted, _NAME_PATTERN)
+    read_schema(wanted, "schema", seen, _problems(wanted.need("schema", dict), bool(wanted.get("strict", bool))))
 
 
 def _problems(schema: Json, strict: bool) -> Iterator[str]:

@@ -63,6 +63,9 @@ def read(seen: Seen, model: Model) -> None:
     if len(body.get("prompt_cache_key", str) or "") > 64:
         raise invalid("Invalid 'prompt_cache_key': string too long. Expected a maximum length of 64.")
     openai.read_tool_choice(body, seen)
+    wanted = body.child("text").only("format verbosity").child("format")
+    if wanted.choice("type", openai.FORMATS, "text") == "json_schema":
+        openai.read_format(wanted.only(f"type {openai.FORMAT_FIELDS}"), seen)
     if isinstance(text := seen.body.get("input"), str):
         seen.add("user").texts.append(text)
     else:
