@@ -41,7 +41,8 @@ class Asker:
         self.name = f"{server.name}.task.{task.name}"
         self._task, self._engine, self._provider, self._secrets = task, engine, provider, config.secrets
         self._references = [reference.path for reference in task.references]
-        self._instruction = config.secrets.mask_content(wording.instruction(task))
+        # Not in the message: a small model that reads the choices there gives the first, whatever it sees.
+        system = f"{task.system or server.system}\n\n{wording.instruction(task)}".lstrip()
         profile = config.profiles[server.profile]
         bundles = profile.tools & {bundle for tool in task.tools for bundle in RULES[tool].bundles}
         # Never anonymous: whoever runs a task gives only an ID, which the model does not see.
@@ -49,7 +50,7 @@ class Asker:
         toolbox = catalog.toolbox(replace(caller, local=profile.local))
         self._options = TurnOptions(
             task.model or server.model,
-            config.secrets.mask_content(task.system or server.system),
+            config.secrets.mask_content(system),
             task.max_output_tokens or server.max_output_tokens,
             toolbox if toolbox.specs else None,
             server.parallel_tools,
@@ -69,7 +70,6 @@ class Asker:
             self._task.prompt,
             time,
             self._references,
-            note=self._instruction,
             shots=shots,
             surface="task",
             origin=origin,
