@@ -1,0 +1,47 @@
+"""A typed field from the real vision model and a real RTSP server, and unknown once the camera is unplugged."""
+
+import asyncio
+import json
+
+import pytest
+
+from tests.support import media
+from tests.support.services import mediamtx, ollama, publish
+from tests.support.site import configure
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
+
+TASK = "aigen.task.lamp"
+
+
+async def run(client, request_id):
+    await client.write(f"{TASK}.run", request_id)
+    while (values := await client.select(f"{TASK}.*"))[f"{TASK}.status"] == "thinking":  # noqa: ASYNC110
+        await asyncio.sleep(0.1)
+    assert json.loads(values[f"{TASK}.result"])["id"] == request_id
+    return {name.removeprefix(f"{TASK}."): value for name, value in values.items()}
+
+
+async def test_a_field_is_filled_and_turns_unknown_though_there_are_recordings(site, tmp_path):
+    with ollama(tmp_path) as url, mediamtx(tmp_path, record=True) as server:
+        settings = f"""
+            camera.door.url = {server.url_with_credentials("door")}
+            camera.door.recordings = {server.recordings}
+            camera.door.recordings.preset = mediamtx
+            camera.door.recordings.timezone = UTC
+            ioserver.{TASK}.prompt = cam:door What colour is the circle?
+            ioserver.{TASK}.field.colour = choice red, green, blue
+        """
+        configure(site.home, site.port, "ollama", url, settings, "p.base_model = smolvlm", maxoutputtokens=40)
+        async with site.process():
+            client = await site.client()
+            # Not the first choice, which the model gives when it cannot see.
+            with publish(server.url_with_credentials("door"), lambda: media.circle("blue")):
+                await client.wait_for("camera.door.connection", "online")
+                seen = await run(client, "plugged")
+            assert (seen["colour"], seen["reason"], seen["status"]) == ("blue", "", "idle")
+
+            await client.wait_for("camera.door.connection", "offline")
+            blind = await run(client, "unplugged")
+    assert (blind["colour"], blind["status"], blind["tokens.input"]) == ("unknown", "error", "0")
+    assert "a recording stands in for the live frame" in blind["reason"]
