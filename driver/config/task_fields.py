@@ -68,7 +68,8 @@ def parse_kind(text: str) -> Kind:
 
 
 def _number(text: str, *, whole: bool) -> Number:
-    if not (match := _NUMBER.fullmatch(text)):
+    # In 0..1e3 and 0..10k, what follows the digits is no unit.
+    if not (match := _NUMBER.fullmatch(text)) or re.search(r"\d([eE][-+]?\d|[kKM]\b)", text):
         raise ValueError("expected a range, a unit or both, such as 0..100, -20..45.5 °C, 0.. or kWh")
     low, high = (Decimal(bound) if bound else None for bound in match.group("low", "high"))
     if low is not None and high is not None and low >= high:

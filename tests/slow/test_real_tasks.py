@@ -16,7 +16,7 @@ TASK = "aigen.task.lamp"
 
 async def run(client, request_id):
     await client.write(f"{TASK}.run", request_id)
-    while (values := await client.select(f"{TASK}.*"))[f"{TASK}.status"] == "thinking":  # noqa: ASYNC110
+    while (values := await client.select(f"{TASK}.*"))[f"{TASK}.status"] == "thinking":
         await asyncio.sleep(0.1)
     assert json.loads(values[f"{TASK}.result"])["id"] == request_id
     return {name.removeprefix(f"{TASK}."): value for name, value in values.items()}

@@ -15,7 +15,11 @@ from tests.support import media
 from tests.support.site import configure
 from tests.tasks.conftest import PARCEL, task_keys
 
-CAMERAS = "camera.door.url = rtsp://127.0.0.1:1/a\ncamera.door.region.mat = 0%,0%,9%,9%\ncamera.old.recordings = %Y%m%d%H%M%S.jpg"
+CAMERAS = """
+camera.door.url = rtsp://127.0.0.1:1/a
+camera.door.region.mat = 0%,0%,9%,9%
+camera.old.recordings = %Y%m%d%H%M%S.jpg
+"""
 MANUAL = Path(__file__).parents[2] / "docs/tasks.md"
 
 
@@ -34,7 +38,10 @@ def loaded(home, keys):
         (Number(False, 0, None, "m3/h"), ["number 0.. m3/h"]),
         (Number(unit="tonnes"), ["number tonnes"]),
         (Number(True, None, 9), ["integer ..9"]),
-        (Choice(("Open", "half open")), ["choice Open, half open", "choice: Open | half open", "choice Open;half open,"]),
+        (
+            Choice(("Open", "half open")),
+            ["choice Open, half open", "choice: Open | half open", "choice Open;half open,"],
+        ),
         (Words(255), ["text"]),
         (Words(20), ["TEXT 20"]),
     ],
@@ -44,7 +51,19 @@ def test_kinds(kind, spellings):
 
 
 def test_a_kind_that_could_be_misread_is_refused():
-    numbers = ["0-100", "0..1,5", "1,000..2,000", "5..1", "100", "from 0", "0...5", "0..1e3", "\u22125..5", "0..9 # max"]
+    numbers = [
+        "0-100",
+        "0..1,5",
+        "1,000..2,000",
+        "5..1",
+        "100",
+        "from 0",
+        "0...5",
+        "0..1e3",
+        "0..10k",
+        "\u22125..5",
+        "0..9 # max",
+    ]
     others = ["integer 0..1.5", "choice a", "choice a, A", "choice a, unknown", 'choice "a", "b"', "text 0", "bool x"]
     for text in *(f"number {rest}" for rest in numbers), *others, "choice a, b # which":
         with pytest.raises(ValueError, match=r"\w"):
@@ -97,7 +116,9 @@ def test_what_a_task_cannot_do_without(tmp_path, keys, problem):
 
 
 def test_names_fold_and_may_be_those_of_options(tmp_path):
-    keys = task_keys("Prompt = cam:Door.mat cam:old:0\nfield.Prompt = text\nfield.description = bool\npool = true", "Model")
+    keys = task_keys(
+        "Prompt = cam:Door.mat cam:old:0\nfield.Prompt = text\nfield.description = bool\npool = true", "Model"
+    )
     [task] = loaded(tmp_path, keys)
     assert (task.name, [field.name for field in task.fields], task.pool) == ("model", ["prompt", "description"], True)
 

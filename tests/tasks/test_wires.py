@@ -5,10 +5,11 @@ import json
 import pytest
 
 from sim.provider import Answer, Call
+from sim.provider.wires.anthropic import Anthropic
 from tests.support.site import WIRES
 from tests.tasks.conftest import PARCEL
 
-METER = "prompt = Read it.\nfield.kwh = number 0..100\nfield.dial = choice a, b\nfield.note = text 40\nfield.on = bool\n"
+METER = "prompt = Read it.\nfield.kwh = number 0..100\nfield.dial = choice a, b\nfield.note = text 40\nfield.on = bool"
 GOOD = {"kwh": 42, "dial": "a", "note": "clear", "on": False}
 SWITCH = Answer(calls=[Call("hsyco_vars_set", {"values": [{"name": "$seen", "value": "1"}]})], thinking="switch")
 
@@ -32,6 +33,7 @@ async def test_the_schema_is_sent_and_a_number_out_of_range_is_repaired_once(run
 @pytest.mark.parametrize("wire", WIRES)
 async def test_tools_can_be_called_and_a_repair_runs_none_again(run, site, wire):
     await run.start(PARCEL + "tools = vars_set", profile="p.writable = $seen", wire=wire)
+    await run.client.write("$seen", "0")
     values = await run(SWITCH, Answer("Done, I think.", thinking="so"), '{"present": true}')
     assert (values["present"], values["writes"]) == ("1", "$seen = 1")
     assert [seen.tools_allowed for seen in site.stand_in.requests] == [True, True, False]
@@ -58,13 +60,12 @@ async def test_a_refused_schema_is_left_out_from_then_on(run, site, wire, profil
 
 
 async def test_what_anthropic_could_not_hold_to_the_schema_is_discarded(run, site, monkeypatch):
-    from sim.provider.wires.anthropic import Anthropic
-
     whole = Anthropic.whole
     monkeypatch.setattr(Anthropic, "whole", lambda *call: whole(*call) | {"stop_reason": "schema_enforcement_failed"})
     await run.start(PARCEL + "tools = vars_set", profile="p.writable = $seen", wire="anthropic")
+    await run.client.write("$seen", "0")
     values = await run(SWITCH, '{"present": false}')
-    assert (values["present"], site.table.get("$seen"), len(site.stand_in.requests)) == ("unknown", None, 2)
+    assert (values["present"], site.table.get("$seen"), len(site.stand_in.requests)) == ("unknown", "0", 2)
 
 
 async def test_the_stand_in_makes_nothing_up(run):

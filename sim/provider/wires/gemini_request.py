@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sim.provider import media
-from sim.provider import formats
+from sim.provider import formats, media
 from sim.provider.fields import Fields
 from sim.provider.models import LOW_TO_XHIGH, Model, traits
 from sim.provider.rejection import Rejection, invalid

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 
 from sim.provider import media
-from sim.provider.formats import read_schema
 from sim.provider.fields import Fields
+from sim.provider.formats import read_schema
 from sim.provider.models import LOW_TO_MAX, Model
 from sim.provider.rejection import Rejection, Wording, invalid
 from sim.provider.reply import Reply
