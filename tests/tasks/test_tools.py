@@ -28,8 +28,7 @@ async def test_it_has_just_the_tools_that_it_names(run, site, named, given):
 
 async def test_the_rest_of_a_bundle_and_what_is_not_writable_are_refused(run, site):
     await run.start(PARCEL + "tools = vars_set", profile="p.writable = $a, ui.*")
-    await run.client.write("$b", "0")
-    values = await run(call("ui_set", values=[]), call("vars_set", values=[{"name": "$b", "value": "1"}]), YES)
+    values = await run(call("ui_set", values=[]), call("vars_set", name="$b", value="1"), YES)
     first, second = (seen.messages[-1].text for seen in site.stand_in.requests[1:])
     assert ("there is no tool" in first, "p.writable" in second, values["writes"]) == (True, True, "")
 

@@ -11,7 +11,7 @@ from tests.tasks.conftest import PARCEL
 
 METER = "prompt = Read it.\nfield.kwh = number 0..100\nfield.dial = choice a, b\nfield.note = text 40\nfield.on = bool"
 GOOD = {"kwh": 42, "dial": "a", "note": "clear", "on": False}
-SWITCH = Answer(calls=[Call("hsyco_vars_set", {"values": [{"name": "$seen", "value": "1"}]})], thinking="switch")
+SWITCH = Answer(calls=[Call("hsyco_vars_set", {"name": "$seen", "value": "1"})], thinking="switch")
 
 
 @pytest.mark.parametrize("wire", WIRES)

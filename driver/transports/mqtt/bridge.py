@@ -39,7 +39,7 @@ class Bridge:
         self._datapoints = Pattern(f"{ioserver.name}.*")
         settings = broker.settings
         self._discovery = (
-            Discovery(settings, ioserver.name, broker.server_id(ioserver.name)) if settings.discovery else None
+            Discovery(settings, ioserver.settings, broker.server_id(ioserver.name)) if settings.discovery else None
         )
         # While the broker's store is being compared: what it holds, and the topics that have been published since.
         self._held: dict[str, bytes] = {}
