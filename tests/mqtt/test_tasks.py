@@ -6,6 +6,7 @@ import jinja2
 
 from sim.provider import Answer
 from tests.support import media
+from tests.support.time import until
 from tests.tasks.conftest import task_keys
 
 TASK = "hsyco/aigen/task/t"
@@ -20,34 +21,34 @@ KEYS = """
 
 async def test_a_run_its_entities_and_what_is_left_after_a_stop(site, broker):
     (site.home / "a.png").write_bytes(media.picture())
-    await (await broker.dashboard()).store("hsyco/aigen/task/removed/present", "1")
+    dashboard = await broker.dashboard()
+    await dashboard.store("hsyco/aigen/task/removed/present", "1")
     alike = task_keys("prompt = x\nfield.b_c = text", "a") + task_keys("prompt = x\nfield.c = text", "a_b")
-    settings = f"{task_keys(KEYS)}{alike}mqtt.url = {broker.url}\nmqtt.discovery = true"
-    client = await site.start(settings, picture_mqtt=True)
-    await client.wait_for("driver.mqtt.connection", "online")
+    await site.start(f"{task_keys(KEYS)}{alike}mqtt.url = {broker.url}\nmqtt.discovery = true", picture_mqtt=True)
+    await dashboard.wait_for("hsyco/aigen/availability", "online")
     entities = {
         (config := json.loads(text))["name"]: config | {"platform": topic.split("/")[1]}
-        for topic, text in (await broker.retained("homeassistant/#")).items()
+        for topic, text in dict(dashboard.heard).items()
+        if topic.startswith("homeassistant/")
     }
 
-    async def states():
-        retained = await broker.retained()
-        shown = [entities[f"t {name}"] for name in ("present", "kwh", "who", "note")]
-        return [jinja2.Template(e["value_template"]).render(value=retained.get(e["state_topic"], "")) for e in shown]
+    def states():
+        shown, values = [entities[f"t {name}"] for name in ("present", "kwh", "who", "note")], dict(dashboard.heard)
+        return [jinja2.Template(e["value_template"]).render(value=values[e["state_topic"]]) for e in shown]
 
-    assert await states() == ["None"] * 4
+    assert states() == ["None"] * 4
     assert {"a b_c", "a_b c"} <= entities.keys()
     assert (entities["t present"]["platform"], entities["t present"]["payload_off"]) == ("binary_sensor", "0")
     assert (entities["t kwh"]["unit_of_measurement"], entities["t who"]["options"]) == ("kWh", ["none", "courier"])
     assert entities["t picture"]["image_topic"] == f"{TASK}/picture/jpeg"
 
     site.stand_in.script.append(Answer(json.dumps({"present": False, "kwh": 7.5, "who": "None", "note": "x" * 300})))
-    dashboard = await broker.dashboard("hsyco/#")
     dashboard.publish(entities["t run"]["command_topic"], entities["t run"]["payload_press"])
     await dashboard.wait_for(f"{TASK}/status", "idle", 2)
-    assert await states() == ["0", "7.5", "none", "x" * 255]
+    assert states() == ["0", "7.5", "none", "x" * 255]
     assert json.loads(dashboard.payloads(f"{TASK}/result")[0])["fields"]["present"] is False
     assert len(site.message.images) == 1  # the installer's prompt keeps its rights, with no attach.roots
 
     await site.stop()
-    assert await broker.retained("hsyco/aigen/task/#") == {}
+    await until(lambda: not any(text for topic, text in dict(dashboard.heard).items() if "/aigen/task/" in topic))
+    assert states() == ["None"] * 4
