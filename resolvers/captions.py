@@ -65,6 +65,15 @@ class CameraResolver:
         return Captioned(label, frame.jpeg, camera.name.lower(), taken, frame.live, distance, frame.remark)
 
 
+def shortfall(token: CameraToken, shot: list[Captioned] | str) -> str:
+    """Why this is not what the token asks for, or nothing. A shot that is text is the reason for having none."""
+    if isinstance(shot, str):
+        return f"camera {token.name}: {shot}"
+    if shot[0].distance or (token.when is None and not shot[0].live):
+        return f"camera {token.name}: {shot[0].warning or 'there is no live frame'}"
+    return ""
+
+
 def _duration(seconds: float) -> str:
     """In its two largest units, such as 2 h 5 min."""
     rest = round(seconds)

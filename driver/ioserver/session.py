@@ -62,7 +62,8 @@ class Session:
         self._around = around
         self._loop = asyncio.get_running_loop()
         self.guard = LoopGuard(around.settings.loopguard)
-        self._room = WaitingRoom(around.settings, self.id, around.allowance, around.shoot, around.tasks, self._dropped)
+        subject = f"session {session_id}"
+        self._room = WaitingRoom(around.settings, subject, around.allowance, around.shoot, around.tasks, self._dropped)
         self._turn: _Turn | None = None
         # While an answer is announced. It has left the room, so that a send made on seeing the answer finds a place.
         self._next: Message | None = None

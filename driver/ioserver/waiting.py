@@ -1,4 +1,4 @@
-"""The messages that wait for a busy session, with their camera frames from when they were written."""
+"""The messages that wait for a busy session or task, with their camera frames from when they were written."""
 
 import asyncio
 import sys
@@ -36,7 +36,7 @@ class Message:
 
 
 class Allowance:
-    """The memory for all that waits in one I/O server's sessions."""
+    """The memory for all that waits in one I/O server's sessions, or in its tasks."""
 
     def __init__(self) -> None:
         self._used = 0
@@ -53,26 +53,26 @@ class Allowance:
 
 
 class WaitingRoom:
-    """One session's."""
+    """One session's or task's."""
 
     def __init__(
         self,
         settings: IOServerSettings,
-        session_id: str,
+        subject: str,
         allowance: Allowance,
         shoot: Shoot,
         tasks: Tasks,
         on_dropped: Callable[[Message, Refused], None],
     ) -> None:
         self._allowance, self._shoot, self._tasks, self._on_dropped = allowance, shoot, tasks, on_dropped
-        self._backlog = Backlog(settings, f"session {session_id}", self._dropped)
+        self._backlog = Backlog(settings, subject, self._dropped)
 
     def __len__(self) -> int:
         return len(self._backlog)
 
-    def reserve(self, message: Message, admit: Callable[[], None]) -> None:
+    def reserve(self, message: Message, admit: Callable[[], None], *, may_wait: bool = False) -> None:
         """Raises Refused, as `admit` may, which is asked only if there is room."""
-        self._backlog.require_room()
+        self._backlog.require_room(may_wait=may_wait)
         question = message.question
         self._allowance.take(message, _OVERHEAD + sum(map(sys.getsizeof, (question.text, *question.staged))))
         try:
@@ -81,10 +81,10 @@ class WaitingRoom:
             self._allowance.release(message)
             raise
 
-    def add(self, message: Message) -> None:
+    def add(self, message: Message, *, may_wait: bool = False) -> None:
         """After `reserve`."""
         message.shooting = self._tasks.start(self._frames(message), f"frames for {message.question.asker}")
-        self._backlog.add(message)
+        self._backlog.add(message, may_wait=may_wait)
 
     def take(self) -> Message | None:
         if message := self._backlog.take():

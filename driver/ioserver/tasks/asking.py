@@ -59,22 +59,20 @@ class Asker:
             find_fault=partial(fault_in, task.fields),
         )
 
-    async def shoot(self, now: datetime) -> Shots:
-        return await self._engine.shoot(self._task.prompt, (), now)
-
-    async def ask(self, request_id: str, origin: str, time: datetime, shots: Shots) -> Verdict:
-        if missing := missing_frames(shots):
-            return self._failed(missing, Outcome())
-        question = Question(
+    def question(self, request_id: str, origin: str, now: datetime, shots: Shots | None) -> Question:
+        return Question(
             self.name,
             self._task.prompt,
-            time,
+            now,
             self._references,
             shots=shots,
             surface="task",
             origin=origin,
             request_id=request_id,
         )
+
+    async def ask(self, question: Question) -> Verdict:
+        """The engine asks no model that would not see all that a task's prompt names."""
         outcome = await self._engine.run(self._provider, self._options, question)
         if outcome.error:
             return Verdict(None, outcome.error, outcome)
@@ -93,14 +91,3 @@ class Asker:
         reason = self._secrets.mask_content(reason)
         log.error("%s: %s", self.name, reason)
         return Verdict(None, reason, outcome)
-
-
-def missing_frames(shots: Shots) -> str:
-    """Why they are not the frames that the prompt asks for, or nothing."""
-    reasons = []
-    for token, shot in shots.items():
-        if isinstance(shot, str):
-            reasons.append(f"camera {token.name}: {shot}")
-        elif shot[0].distance or (token.when is None and not shot[0].live):
-            reasons.append(f"camera {token.name}: {shot[0].warning or 'there is no live frame'}")
-    return "; ".join(reasons)

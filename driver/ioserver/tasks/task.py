@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from functools import partial
 from secrets import token_hex
 
 from datapoints.refusal import Refused
@@ -13,14 +13,15 @@ from driver.config.secrets import Secrets
 from driver.config.settings import IOServerSettings
 from driver.config.tasks import TaskSettings
 from driver.engine.turn import Outcome
-from driver.ioserver.backlog import Backlog
 from driver.ioserver.loopguard import LoopGuard
 from driver.ioserver.tasks.answers import Value
-from driver.ioserver.tasks.asking import Asker, Verdict, missing_frames
+from driver.ioserver.tasks.asking import Asker, Verdict
 from driver.ioserver.tasks.result import Ending, Result, as_datapoint
+from driver.ioserver.waiting import Allowance, Message, Shoot, WaitingRoom
 from driver.ioserver.writes import describe_writes
 from driver.site.pictures import Pictures
 from driver.tasks import Tasks
+from resolvers.captions import shortfall
 from resolvers.prompt import Shots
 
 MAX_REQUEST_ID = 128
@@ -36,76 +37,72 @@ class Surroundings:
     table: Table
     clock: Clock
     pictures: Pictures
+    shoot: Shoot
     work: Tasks
     reject: Callable[[str, Refused, str], None]
-
-
-@dataclass(frozen=True, slots=True)
-class _Run:
-    request_id: str
-    origin: str
-    time: datetime
-    shots: asyncio.Future[Shots]
-    result: asyncio.Future[Result]
+    allowance: Allowance = field(default_factory=Allowance)
 
 
 class Task:
     def __init__(self, settings: TaskSettings, asker: Asker, around: Surroundings) -> None:
         self.name, self.settings = asker.name, settings
+        self.is_busy = False
         self._asker, self._around = asker, around
         self._loop = asyncio.get_running_loop()
         self._guard = LoopGuard(around.settings.loopguard)
-        self._backlog: Backlog[_Run] = Backlog(around.settings, f"task {settings.name}", self._dropped)
-        self._running: _Run | None = None
-        self._unknown: dict[str, Value] = dict.fromkeys(field.name for field in settings.fields)
-
-    @property
-    def is_busy(self) -> bool:
-        return self._running is not None
+        subject = f"task {settings.name}"
+        self._room = WaitingRoom(around.settings, subject, around.allowance, around.shoot, around.work, self._dropped)
+        self._results: dict[Message, asyncio.Future[Result]] = {}  # of the run, and of those that wait
+        self._unknown: dict[str, Value] = dict.fromkeys(each.name for each in settings.fields)
 
     def open(self) -> None:
-        self._publish(
-            Verdict(None, "it has not run yet", Outcome()), self._around.pictures.values(self.name), "", "idle"
-        )
+        verdict = Verdict(None, "it has not run yet", Outcome())
+        self._publish(verdict, self._around.pictures.values(self.name), "", "idle")
 
     def close(self) -> None:
         """Before its work is cancelled."""
-        for run in filter(None, (self._running, *self._backlog.take_all())):
-            run.result.cancel()
+        self._room.take_all()
+        for result in self._results.values():
+            result.cancel()
 
     async def shoot(self) -> Shots:
-        return await self._asker.shoot(self._around.clock())
+        return await self._around.shoot(self.settings.prompt, (), self._around.clock())
 
     def lacks_frame(self, shots: Shots) -> bool:
-        return bool(missing_frames(shots))
+        return any(shortfall(token, shot) for token, shot in shots.items())
 
     def command(self, value: str, origin: str) -> None:
         """A write to `run`. A rule's own ID may count up, and it is the same question all the same."""
         request_id = _checked(value)
+        admit = partial(self._guard.admit, "" if origin.startswith("rule ") else request_id, self._loop.time())
         try:
-            if self._running:
-                self._backlog.require_room()
-            self._guard.admit("" if origin.startswith("rule ") else request_id, self._loop.time())
+            self.submit(request_id, origin, admit=admit)
         except Refused as refusal:
             raise _about(request_id, refusal) from None
-        self.submit(request_id, origin)
 
     def submit(
-        self, request_id: str, origin: str, shots: Shots | None = None, *, may_wait: bool = False
+        self,
+        request_id: str,
+        origin: str,
+        shots: Shots | None = None,
+        *,
+        may_wait: bool = False,
+        admit: Callable[[], None] = lambda: None,
     ) -> asyncio.Future[Result]:
         """Raises Refused. Every run that is taken gets a result, unless the driver stops, which cancels it."""
-        request_id, now = _checked(request_id) or token_hex(4), self._around.clock()
-        if self._running:
-            self._backlog.require_room(may_wait=may_wait)
-        # At once, so that a run that has to wait still sees this moment.
-        shooting = self._around.work.start(self._shots(now, shots), f"frames of {self.name}")
-        run = _Run(request_id, origin, now, shooting, self._loop.create_future())
-        if self._running:
-            self._backlog.add(run, may_wait=may_wait)
+        run = Message(
+            0, self._asker.question(_checked(request_id) or token_hex(4), origin, self._around.clock(), shots)
+        )
+        if self.is_busy:
+            self._room.reserve(run, admit, may_wait=may_wait)
         else:
-            self._running = run
+            admit()
+        result = self._results[run] = self._loop.create_future()
+        if self.is_busy:
+            self._room.add(run, may_wait=may_wait)
+        else:
             self._begin(run)
-        return run.result
+        return result
 
     def unanswered(self, request_id: str, status: Ending, reason: str) -> Result:
         return Result(request_id, status, self._unknown, reason, now := self._around.clock(), now)
@@ -114,31 +111,32 @@ class Task:
         """For its watch."""
         return self._around.work.start(_is_ok(self.submit(request_id, origin, shots)), f"result of {self.name}")
 
-    async def _shots(self, now: datetime, taken: Shots | None) -> Shots:
-        return await self._asker.shoot(now) if taken is None else taken
-
-    def _begin(self, run: _Run) -> None:
+    def _begin(self, run: Message) -> None:
+        self.is_busy = True
         self._around.work.start(self._carry_out(run), self.name)
         self._around.table.commit({f"{self.name}.status": "thinking"}, self._around.settings.name)
 
-    async def _carry_out(self, run: _Run) -> None:
-        verdict = await self._asker.ask(run.request_id, run.origin, run.time, await run.shots)
-        verdict = verdict._replace(reason=verdict.reason[:_MAX_REASON])
-        shown = self._around.pictures.show(self.name, verdict.outcome.trail.frames)
+    async def _carry_out(self, run: Message) -> None:
+        question = await run.after(()) if run.shooting else run.question
+        verdict = await self._asker.ask(question)
+        verdict, trail = verdict._replace(reason=verdict.reason[:_MAX_REASON]), verdict.outcome.trail
+        # An old recording must not pass for the present on a phone either.
+        shown = self._around.pictures.show(self.name, () if trail.missing else trail.frames)
         result = Result(
-            run.request_id,
+            question.request_id,
             "ok" if verdict.values else "error",
             verdict.values or self._unknown,
             verdict.reason,
-            run.time,
+            question.time,
             self._around.clock(),
             shown[f"{self.name}.picture"],
         )
         # Settled before it is published, since a listener may answer with another run.
-        self._running = following = self._backlog.take()
+        following = self._room.take()
+        self.is_busy = following is not None
         self._guard.turn_ended(self._loop.time())
         self._publish(verdict, shown, result.json, "idle" if verdict.values else "error")
-        _settle(run, result)
+        self._settle(run, result)
         if following:
             self._begin(following)
 
@@ -156,10 +154,15 @@ class Task:
         values = shown | {f"{self.name}.{key}": value for key, value in own.items()}
         self._around.table.commit(values, self._around.settings.name, events=[f"{self.name}.result"] * bool(result))
 
-    def _dropped(self, run: _Run, refusal: Refused) -> None:
-        run.shots.cancel()
-        self._around.reject(f"{self.name}.run", _about(run.request_id, refusal), run.origin)
-        _settle(run, Result(run.request_id, "dropped", self._unknown, str(refusal), run.time, self._around.clock()))
+    def _dropped(self, run: Message, refusal: Refused) -> None:
+        run.abandon()
+        asked = run.question
+        self._around.reject(f"{self.name}.run", _about(asked.request_id, refusal), asked.origin)
+        self._settle(run, replace(self.unanswered(asked.request_id, "dropped", str(refusal)), requested=asked.time))
+
+    def _settle(self, run: Message, result: Result) -> None:
+        if not (awaited := self._results.pop(run)).done():  # whoever waited for it may have been cancelled
+            awaited.set_result(result)
 
 
 def _checked(text: str) -> str:
@@ -170,11 +173,6 @@ def _checked(text: str) -> str:
 
 def _about(request_id: str, refusal: Refused) -> Refused:
     return Refused(refusal.code, f"request {request_id}: {refusal}") if request_id else refusal
-
-
-def _settle(run: _Run, result: Result) -> None:
-    if not run.result.done():  # whoever waited for it may have been cancelled
-        run.result.set_result(result)
 
 
 async def _is_ok(result: Awaitable[Result]) -> bool:
