@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from providers.messages import Media, Text
 from providers.models import Capability
-from resolvers.captions import CameraResolver, Captioned
+from resolvers.captions import CameraResolver, Captioned, shortfall
 from resolvers.errors import Unavailable
 from resolvers.files import Files, Unsuitable
 from resolvers.tokens import CameraToken, FileToken, Token, parse_staged, split_prompt
@@ -31,6 +31,7 @@ class Prompt:
     warnings: list[str]
     shots: Shots = field(default_factory=dict)  # with which it would have the same pictures again
     withheld: Sequence[str] = ()  # the local-only cameras that it asked for
+    missing: Sequence[str] = ()  # why a token gave nothing, or another frame than the one asked for
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,15 +82,19 @@ class PromptResolver:
         warnings = [result.warning for result in results if result.warning]
 
         over_limit = f"a message takes {self._max_attachments} attachments (limits.attachments)"
+        missing = [result.warning for result in results if not result.parts]
+        missing += (self._mask(shortfall(token, shot)) for token, shot in taken.items() if not isinstance(shot, str))
         if excess:
             names = ", ".join(dict.fromkeys(token.name for token in excess))
             warnings.append(f"{len(excess)} left out, as {over_limit}: {names}")
+            missing.append(warnings[-1])
         notes = iter([result.note for result in results] + [_failure_note(token, over_limit) for token in excess])
         fragments = (piece.strip() if isinstance(piece, str) else next(notes) for piece in pieces)
         parts = _labelled([part for result in results for part in result.parts])
         if joined := " ".join(filter(None, fragments)):
             parts.append(Text(joined))
-        return Prompt(parts, warnings, taken, [result.withheld for result in results if result.withheld])
+        kept_back = [result.withheld for result in results if result.withheld]
+        return Prompt(parts, warnings, taken, kept_back, list(filter(None, missing)))
 
     def _within_limit(self, pieces: list[str | Token]) -> tuple[list[Token], list[Token]]:
         """The tokens that fit, and the rest."""

@@ -6,7 +6,7 @@ from driver.config.profiles import Profile
 from driver.engine.pauses import Pause, Pauses
 from driver.engine.provider import Provider
 from driver.engine.turn import Question, TurnFailed
-from driver.site.locality import Locality
+from driver.site.locality import Locality, media_in
 from driver.site.trail import Trail
 from providers.adapter import Reply, Request, TextListener
 
@@ -32,13 +32,22 @@ class Gate:
         profile, locality = self.provider.profile, self._locality
         if not profile.local:
             require_none(locality.confined(self._trail.cameras | locality.stamps_in(request.messages)), profile)
-        if self._question.surface == "task" and self._trail.withheld:
-            # Asked without the picture, a model would say that there is no parcel.
-            raise TurnFailed(_why(self._trail.withheld, profile))
+        if self._question.surface == "task":
+            self._require_all_shown(request)
         reply = await self.provider.generate(request, on_text, once=self.trial is not None)
         self._pauses.answered(self.provider, self.trial)
         self.trial = None
         return reply
+
+    def _require_all_shown(self, request: Request) -> None:
+        """Asked without the picture, a model would say that there is no parcel."""
+        trail = self._trail
+        if trail.withheld:
+            raise TurnFailed(_why(trail.withheld, self.provider.profile))
+        if trail.missing:
+            raise TurnFailed("; ".join(dict.fromkeys(trail.missing)))
+        if lost := set(trail.frames) - set(media_in(request.messages)):
+            raise TurnFailed(f"the frame of camera {lost.pop().camera} could not be shown to model {request.model.id}")
 
 
 def require_none(confined: Sequence[str], profile: Profile) -> None:

@@ -43,6 +43,7 @@ class Trail:
     writes: list[Write] = field(default_factory=list)
     spendings: list[Spending] = field(default_factory=list)
     cameras: set[str] = field(default_factory=set)  # the stamps (locality.py) of those that it has drawn on
+    missing: list[str] = field(default_factory=list)  # why a frame or file is not the one asked for
     withheld: list[str] = field(default_factory=list)  # local-only cameras that were asked for, and not shown
     handed_over: int = 0  # how many of the writes were made before a fallback took over
     # The audit's. One puts the trail so far on disk; the other hears of a write's outcome after the turn has ended.

@@ -11,15 +11,14 @@ from tests.support.site import configure
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
 
-TASK = "aigen.task.lamp"
 
-
-async def run(client, request_id):
-    await client.write(f"{TASK}.run", request_id)
-    while (values := await client.select(f"{TASK}.*"))[f"{TASK}.status"] == "thinking":
+async def run(client, task, request_id):
+    task = f"aigen.task.{task}"
+    await client.write(f"{task}.run", request_id)
+    while (values := await client.select(f"{task}.*"))[f"{task}.status"] == "thinking":
         await asyncio.sleep(0.1)
-    assert json.loads(values[f"{TASK}.result"])["id"] == request_id
-    return {name.removeprefix(f"{TASK}."): value for name, value in values.items()}
+    assert json.loads(values[f"{task}.result"])["id"] == request_id
+    return {name.removeprefix(f"{task}."): value for name, value in values.items()}
 
 
 async def test_a_field_is_filled_and_turns_unknown_though_there_are_recordings(site, tmp_path):
@@ -29,19 +28,26 @@ async def test_a_field_is_filled_and_turns_unknown_though_there_are_recordings(s
             camera.door.recordings = {server.recordings}
             camera.door.recordings.preset = mediamtx
             camera.door.recordings.timezone = UTC
-            ioserver.{TASK}.prompt = cam:door What colour is the circle?
-            ioserver.{TASK}.field.colour = choice red, green, blue
+            ioserver.aigen.task.lamp.prompt = cam:door What colour is the circle?
+            ioserver.aigen.task.lamp.field.colour = choice red, green, blue
+            ioserver.aigen.task.alarm.prompt = cam:door Is the circle red?
+            ioserver.aigen.task.alarm.field.red = boolean
+            ioserver.aigen.task.alarm.model = advanced
         """
-        configure(site.home, site.port, "ollama", url, settings, "p.base_model = smolvlm", maxoutputtokens=40)
+        # Held to a schema, this model says true to nearly everything.
+        profile = "p.base_model = smolvlm\np.advanced_model = smolvlm\np.advanced_structured_output = false"
+        configure(site.home, site.port, "ollama", url, settings, profile, maxoutputtokens=40)
         async with site.process():
             client = await site.client()
             # Not the first choice, which the model gives when it cannot see.
             with publish(server.url_with_credentials("door"), lambda: media.circle("blue")):
                 await client.wait_for("camera.door.connection", "online")
-                seen = await run(client, "plugged")
+                seen = await run(client, "lamp", "plugged")
+                assert (await run(client, "alarm", "plugged"))["red"] == "0"
             assert (seen["colour"], seen["reason"], seen["status"]) == ("blue", "", "idle")
 
             await client.wait_for("camera.door.connection", "offline")
-            blind = await run(client, "unplugged")
+            blind = await run(client, "lamp", "unplugged")
+            assert (await run(client, "alarm", "unplugged"))["red"] == "unknown"
     assert (blind["colour"], blind["status"], blind["tokens.input"]) == ("unknown", "error", "0")
     assert "a recording stands in for the live frame" in blind["reason"]

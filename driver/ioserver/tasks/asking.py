@@ -46,8 +46,8 @@ class Asker:
         profile = config.profiles[server.profile]
         bundles = profile.tools & {bundle for tool in task.tools for bundle in RULES[tool].bundles}
         # Never anonymous: whoever runs a task gives only an ID, which the model does not see.
-        caller = Caller("ioserver", bundles, f"model of {self.name}", profile.writable, profile.name, only=task.tools)
-        toolbox = catalog.toolbox(replace(caller, local=profile.local))
+        caller = Caller("ioserver", bundles, f"model of {self.name}", profile.writable, profile.name)
+        toolbox = catalog.toolbox(replace(caller, local=profile.local, only=task.tools))
         self._options = TurnOptions(
             task.model or server.model,
             config.secrets.mask_content(system),

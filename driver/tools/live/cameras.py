@@ -7,12 +7,14 @@ from pydantic import Field
 
 from datapoints.refusal import excerpt
 from datapoints.table import Table
+from driver.config.secrets import Secrets
 from driver.site.devices import words
+from driver.site.trail import current_trail
 from driver.tools.periods import Period, instant
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import Arguments, Paged, Result, ToolError, tool
-from resolvers.captions import CameraResolver
+from resolvers.captions import CameraResolver, shortfall
 from resolvers.errors import Unavailable
 from resolvers.tokens import CameraToken
 
@@ -35,11 +37,11 @@ class MotionQuery(Period):
 
 class CameraTools:
     def __init__(
-        self, cameras: "Sequence[SiteCamera]", resolver: CameraResolver, table: Table, show: Presenter
+        self, cameras: "Sequence[SiteCamera]", resolver: CameraResolver, table: Table, show: Presenter, secrets: Secrets
     ) -> None:
         self._cameras, self._resolver, self._table, self._show = cameras, resolver, table, show
         self._by_view = {view.name.lower(): camera for camera in cameras for view in camera.views()}
-        self._started = show.now()
+        self._started, self._secrets = show.now(), secrets
 
     @tool
     async def camera_get(self, query: CameraQuery, caller: Caller) -> str:
@@ -58,10 +60,13 @@ class CameraTools:
             if (moment := instant(asked, now, self._show.zone)) > now:
                 raise ToolError(f"that time is still to come; it is now {self._show.time(now)}")
             when = moment.isoformat(timespec="milliseconds")
+        token = CameraToken(view := self._view(query.name), when)
         try:
-            [picture] = await self._resolver.pictures(CameraToken(view := self._view(query.name), when), now)
+            [picture] = await self._resolver.pictures(token, now)
         except Unavailable as reason:
+            self._note_missing(shortfall(token, str(reason)))
             raise ToolError(str(reason), f"{view} has no picture {'of that time' if when else 'now'}") from None
+        self._note_missing(shortfall(token, [picture]))
         remark = "" if caller.is_occupant else picture.remark
         return Result(f"{picture.caption} {remark}".strip(), [picture.media])
 
@@ -79,6 +84,10 @@ class CameraTools:
             heading += f" Those before {time(self._started)}, when the driver started, are not known here."
         rows = (time(e.start) + (f" | {e.end - e.start:.0f} s" if e.end else "") for e in events[query.offset :])
         return self._show.page(heading, rows, len(events), query)
+
+    def _note_missing(self, reason: str) -> None:
+        if reason:
+            current_trail().missing.append(self._secrets.mask(reason))
 
     def _require_cameras(self) -> None:
         if not self._cameras:

@@ -37,5 +37,5 @@ def live_tools(
         StateTools(table, finder, reporter, show),
         SearchTools(config, table, finder, reporter, show),
         ControlTools(table, variables, finder, show),
-        CameraTools(cameras, resolver, table, show),
+        CameraTools(cameras, resolver, table, show, config.secrets),
     ]
