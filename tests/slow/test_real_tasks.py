@@ -12,6 +12,12 @@ from tests.support.site import configure
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
 
 
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    with ollama(tmp_path_factory.mktemp("ollama")) as url:
+        yield url
+
+
 async def run(client, task, request_id):
     task = f"aigen.task.{task}"
     await client.write(f"{task}.run", request_id)
@@ -21,8 +27,8 @@ async def run(client, task, request_id):
     return {name.removeprefix(f"{task}."): value for name, value in values.items()}
 
 
-async def test_a_field_is_filled_and_turns_unknown_though_there_are_recordings(site, tmp_path):
-    with ollama(tmp_path) as url, mediamtx(tmp_path, record=True) as server:
+async def test_a_field_is_filled_and_turns_unknown_though_there_are_recordings(site, url, tmp_path):
+    with mediamtx(tmp_path, record=True) as server:
         settings = f"""
             camera.door.url = {server.url_with_credentials("door")}
             camera.door.recordings = {server.recordings}
@@ -51,3 +57,16 @@ async def test_a_field_is_filled_and_turns_unknown_though_there_are_recordings(s
             assert (await run(client, "alarm", "unplugged"))["red"] == "unknown"
     assert (blind["colour"], blind["status"], blind["tokens.input"]) == ("unknown", "error", "0")
     assert "a recording stands in for the live frame" in blind["reason"]
+
+
+@pytest.mark.parametrize("provider", ["ollama", "openai", "openai_compatible", "anthropic"])
+async def test_each_adapter_gets_typed_fields_from_a_real_model(site, url, provider):
+    settings = """
+        ioserver.aigen.task.note.prompt = The note says: the gate is closed, and 3 cars are in the yard.
+        ioserver.aigen.task.note.field.gate = choice open, closed
+        ioserver.aigen.task.note.field.cars = integer 0..20
+    """
+    base_url = url + "/v1" * provider.startswith("openai")
+    configure(site.home, site.port, provider, base_url, settings, "p.base_model = granite", maxoutputtokens=60)
+    values = await run(await site.restart(), "note", "1")
+    assert (values["gate"], values["cars"], values["reason"]) == ("closed", "3", "")

@@ -71,6 +71,7 @@ async def test_references_are_labelled_and_one_that_goes_missing_gives_unknown(r
     assert "file porch.png" in values["reason"]
 
 
+@pytest.mark.slow
 async def test_a_waiting_run_has_the_frame_from_when_it_was_written(run, site, camera):
     await run.start(asking("cam:a"), keys(url=camera.snapshot_url, on_demand=True, freshness=0), busy="queue")
     site.stand_in.script += Answer(NO, gate=(gate := asyncio.Event())), Answer(NO)

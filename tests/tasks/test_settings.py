@@ -116,11 +116,9 @@ def test_what_a_task_cannot_do_without(tmp_path, keys, problem):
 
 
 def test_names_fold_and_may_be_those_of_options(tmp_path):
-    keys = task_keys(
-        "Prompt = cam:Door.mat cam:old:0\nfield.Prompt = text\nfield.description = bool\npool = true", "Model"
-    )
+    keys = task_keys("Prompt = cam:Door.mat cam:old:0\nfield.Prompt = text\nfield.description = bool", "Model")
     [task] = loaded(tmp_path, keys)
-    assert (task.name, [field.name for field in task.fields], task.pool) == ("model", ["prompt", "description"], True)
+    assert (task.name, [field.name for field in task.fields]) == ("model", ["prompt", "description"])
 
 
 def test_the_manual_has_every_option_and_its_examples_load(tmp_path):
