@@ -87,8 +87,9 @@ class Session:
         anonymous = origin == origins.MQTT or state.staged_anonymously
         question = Question(self.name, text, now, state.staged, anonymous=anonymous, origin=origin, persisted=persisted)
         message = Message(self._accepted + 1, question)
-        admit = partial(self.guard.admit, (text, state.staged), self._loop.time())
-        if not self._turn and not self._next:
+        ahead = bool(self._turn) + self._waiting
+        admit = partial(self.guard.admit, (text, state.staged), self._loop.time(), ahead)
+        if not ahead:
             admit()
             self._accepted = message.number
             # Announced even if a closed session of this name has left the same number.

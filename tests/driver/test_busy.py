@@ -183,6 +183,16 @@ async def test_a_loop_of_two_alternating_messages_stops(site, policy):
     assert len(prompts(site)) <= 7
 
 
+async def test_two_loops_that_take_turns_in_a_queue_stop(site):
+    rules = "\n".join(f'IO {S}.response = {text} : IO {S}.send = "{text}"' for text in "ab")
+    client = await with_rule(site, rules, busy="queue", loopguard=2)
+    gate = await hold(site, client, "a", "b")
+    site.stand_in.script += [Answer("a"), Answer("b")] * 10
+    gate.set()
+    await until(lambda: site.table.get(f"{S}.status") == "idle")
+    assert prompts(site) == ["first", *"ababab"]
+
+
 async def test_a_burst_of_equal_rings_is_no_loop(site):
     client = await site.start(busy="queue", loopguard=2)
     await client.ask("ring")
