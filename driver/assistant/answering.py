@@ -101,7 +101,7 @@ class Answering:
                 reason = _NO_ROOM.format(self.reason(summary))
                 return Outcome(error=reason, plain_error=reason, cause="no_room")
             return await self._ask(chosen, options)
-        if summary.error and outcome.turn:
+        if summary.error and outcome.turn and self._role == "manager":  # nothing is missing from the answer
             outcome.warnings.append(f"earlier messages could not be summarized, but still fit: {summary.error}")
         return outcome
 

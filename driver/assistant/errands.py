@@ -19,6 +19,7 @@ from providers.messages import AssistantMessage, Text, Turn, UserMessage
 from providers.toolset import to_json
 
 TITLE_LENGTH = 60
+_SHORTEST_TITLE = 4  # a small model may answer the message with yes or no instead
 _TITLE_TOKENS, _TITLE_SOURCE = 64, 2_000
 _SUMMARY_TOKENS = 4_096
 # Characters of the conversation in one request. Too many are halved until they fit.
@@ -55,7 +56,7 @@ class Errands:
         for provider in providers:
             outcome = await self._ask(provider, options, f"The message:\n{message[:_TITLE_SOURCE]}", "title")
             line = re.sub(r"^\W*title\W*:", "", outcome.answer, flags=re.IGNORECASE).strip().partition("\n")[0]
-            if title := shortened(line.strip(" #*_`\"'“”«».")):
+            if len(title := shortened(line.strip(" #*_`\"'“”«»."))) >= _SHORTEST_TITLE:
                 return title
         return ""
 

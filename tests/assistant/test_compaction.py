@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from sim.provider import Answer, Fault, Model
-from tests.support.chat import use
+from tests.support.chat import Chat, use
 from tests.support.site import WIRES
 from tests.support.time import until
 from tests.support.web import Refusal
@@ -116,3 +116,11 @@ async def test_a_message_too_long_by_itself_does_not_spoil_the_next(start):
     assert "shorten it" in chat.state["error"]
     assert await chat.ask("short") == "idle"
     assert len(chat.entries[0]["text"]) > 36_000
+
+
+async def test_an_occupant_is_not_warned_of_a_failed_summary_that_lost_nothing(start, web, stand_in):
+    await start(profile=SMALL)
+    chat = await Chat.new(await web.occupant())
+    stand_in.script += Answer("A."), Fault("auth"), Answer("B.")
+    await chat.ask(long("first", 2400))
+    assert await chat.ask(long("second", 400)) == "idle" and chat.lines[-1] == "answer: B."

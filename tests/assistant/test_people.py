@@ -84,10 +84,11 @@ async def test_whose_mini_model_gives_the_title(web, stand_in, monkeypatch, role
     assert (seen.model, seen.tools, seen.messages[0].text[-10:]) == (titler, {}, "file:hall?")
 
 
-async def test_a_title_falls_back_and_the_users_own_stays(web, site, stand_in):
+@pytest.mark.parametrize("no_title", [Fault("auth"), Answer("No.")])
+async def test_a_title_falls_back_and_the_users_own_stays(web, site, stand_in, no_title):
     manager, gate = await web.start(), asyncio.Event()
     failing, renamed = await Chat.new(manager), await Chat.new(manager)
-    stand_in.script += Answer("Yes."), Fault("auth")
+    stand_in.script += Answer("Yes."), no_title
     await failing.ask("first question")
     await until(lambda: not stand_in.script)
     stand_in.script += Answer("Yes.", output_tokens=1), Answer("Late", gate=gate, output_tokens=1)

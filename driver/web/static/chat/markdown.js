@@ -52,8 +52,8 @@ function retype(textNode, text) {
 function element(node) {
   const [tag, given] = node;
   if (PLAIN.has(tag)) return [h(tag, tag === "p" || tag === "ul" ? { dir: "auto" } : null)];
-  // The page's own headings come first.
-  if (/^h[1-6]$/.test(tag)) return [h(`h${Math.min(6, +tag[1] + 2)}`)];
+  // The page's own headings come first, and an answer's begin with # or with ##.
+  if (/^h[1-6]$/.test(tag)) return [h(`h${Math.min(6, Math.max(3, +tag[1] + 1))}`)];
   if (tag === "ol") return [h("ol", { dir: "auto", start: Number.isInteger(+given.start) ? +given.start : null })];
   if (tag === "th" || tag === "td") return [h(tag, { class: ALIGNMENTS.has(given.align) ? given.align : null })];
   if (tag === "a") return link(given.href, spoken(node));
