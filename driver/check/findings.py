@@ -7,12 +7,14 @@ from contextlib import AsyncExitStack
 
 from driver.check.budgets import budget_findings
 from driver.check.building import building_trials
+from driver.check.fallback import local_only_findings
 from driver.check.finding import Finding
 from driver.check.history import history_findings
 from driver.check.pictures import picture_findings
 from driver.check.tasks import task_findings
 from driver.check.web import web_findings
 from driver.clock import system_clock
+from driver.config.fallback import fallbacks
 from driver.config.load import Config
 from driver.engine.advice import explain
 from driver.engine.provider import Provider
@@ -49,6 +51,8 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
             yield finding
         async for finding in task_findings(config, providers):
             yield finding
+    for finding in local_only_findings(config):
+        yield finding
     async for finding in web_findings(config):
         yield finding
     for finding in picture_findings(config):
@@ -71,6 +75,9 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
 def _provider_users(config: Config) -> list[tuple[str, str, Tier]]:
     """Each with its profile and tier."""
     users: list[tuple[str, str, Tier]] = [(f"I/O server {s.name}", s.profile, s.model) for s in config.ioservers]
+    for server in config.ioservers:
+        chain = fallbacks(config.profiles[server.profile], config.profiles)
+        users += ((f"I/O server {server.name}, fallback {p.name}", p.name, server.model) for p in chain if p.ioserver)
     tried = {name for _, name, tier in users if tier == "base"}
     for name, profile in config.profiles.items():
         if (profile.manager or profile.client) and name not in tried:
