@@ -35,6 +35,14 @@ class Engine:
         self.shoot = resolver.shoot
         self._starting = asyncio.Lock()
 
+    def obstacle(self, provider: Provider, outage: str) -> str:
+        """Why an I/O server's turn would fail now, on its fallbacks too, or empty. `outage` is what its check found."""
+        providers = self._shared.providers
+        others = (providers.get(p.name) for p in fallbacks(provider.profile, providers.profiles) if p.ioserver)
+        if any(not (other.obstacle or self.pauses.obstacle(other)) for other in others):
+            return ""
+        return outage or provider.obstacle or self.pauses.obstacle(provider)
+
     async def run(
         self, provider: Provider, options: TurnOptions, question: Question, outcome: Outcome | None = None
     ) -> Outcome:

@@ -70,6 +70,11 @@ class Pauses:
             pause.until = _now() + pause.length
         return pause
 
+    def obstacle(self, provider: Provider) -> str:
+        """Why a turn would not be admitted now, or empty."""
+        pause = self._pauses.get(provider)
+        return f"profile {provider.profile.name} is paused" if pause and _now() < pause.until else ""
+
     def undecided(self, trial: Pause) -> None:
         """It was cancelled, or at fault itself, so the next turn takes its place."""
         trial.until = _now()

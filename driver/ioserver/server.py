@@ -61,7 +61,7 @@ class IOServer:
         self.name, self.settings, self.pictures = settings.name, settings, pictures
         self._table, self._secrets, self._max_sessions = table, config.secrets, config.limits.sessions
         self._connection = ConnectionCheck(settings, provider, engine.pauses, config.secrets)
-        self._provider = provider
+        self._engine, self._provider = engine, provider
         self._sessions: dict[str, Session] = {}
         self._closed: dict[str, _Closed] = {}
         self._load_problems: list[str] = []
@@ -104,7 +104,7 @@ class IOServer:
 
     def obstacle(self) -> str:
         """Why a message sent now would fail, or empty."""
-        return self._connection.error or self._provider.obstacle
+        return self._engine.obstacle(self._provider, self._connection.error)
 
     def fleeting_names(self) -> list[str]:
         """The datapoints that a restart will not bring back."""

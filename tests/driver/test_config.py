@@ -36,6 +36,11 @@ def test_the_defaults_are_the_specs(tmp_path):
         "session.persist": False,
         "history": True,
         "history.maxsize": 8,
+        "busy": "ignore",
+        "busy.size": 8,
+        "busy.expiry": 120,
+        "picture.minutes": 10,
+        "picture.mqtt": False,
         "loopguard": 5,
         "description": "",
     }

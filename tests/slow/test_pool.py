@@ -169,6 +169,24 @@ async def test_a_driver_that_cannot_answer_leaves_the_pool(site, broker, sender,
     await client.wait_for(MEMBER, "0")  # its budget is used up
 
 
+async def test_a_driver_stays_while_a_fallback_answers_and_returns_after_a_pause(site, broker, sender, virtual_time):
+    spare = (
+        f"q.provider = openai\nq.base_url = {site.stand_in.base_url('openai')}\nq.api_key = {KEY}\nq.ioserver = true"
+    )
+    client = await site.start(settings(broker), f"p.fallback = q\n{spare}")
+    await client.wait_for(MEMBER, "1")
+    site.stand_in.script += Fault("auth"), Answer(YES), Answer(YES), Fault("auth")
+    assert await sender.shares(sender.send()) == {"aigen": 1}
+    await virtual_time.advance(1)
+    assert await sender.shares(sender.send()) == {"aigen": 1}
+    assert (await sender.answers(sender.send()))[0]["status"] == "error"
+    await client.wait_for(MEMBER, "0")
+    for _ in range(12):
+        await virtual_time.advance(3)
+        await asyncio.sleep(0.02)
+    await client.wait_for(MEMBER, "1")
+
+
 async def test_a_result_waits_for_the_broker(site, broker, sender, monkeypatch):
     sender_is_back = asyncio.Event()
     client = await site.start(settings(broker))

@@ -1,5 +1,6 @@
 """The picture that an answer was based on."""
 
+import json
 from datetime import timedelta
 
 import aiohttp
@@ -101,17 +102,19 @@ async def test_mqtt_gets_the_jpeg_first_and_keeps_none(site, tmp_path):
     broker, topic = Broker("embedded", tmp_path), "hsyco/aigen/session/s"
     await broker.start()
     try:
-        second = "ioserver.plain.profile = p"
-        client = await site.start(f"{CAMERA}mqtt.url = {broker.url}\n{second}", picture_mqtt=True)
+        more = "ioserver.plain.profile = p\nmqtt.discovery = true\nmqtt.discovery.sessions = s"
+        client = await site.start(f"{CAMERA}mqtt.url = {broker.url}\n{more}", picture_mqtt=True)
         await client.wait_for("driver.mqtt.connection", "online")
         dashboard = await broker.dashboard()
         await client.ask("cam:gate", ioserver="plain")
         assert (await client.ask("cam:gate cam:gate:600"))["picture"] == ""  # there is no HTTP listener
         jpegs = [image.decode(errors="replace") for image in site.message.images]
         await dashboard.wait_for(f"{topic}/turn", "1")
-        heard = [pair for pair in dashboard.heard if "picture" in pair[0] or pair[0] == f"{topic}/response"]
+        heard = [pair for pair in dashboard.heard if "/picture/" in pair[0] or pair[0] == f"{topic}/response"]
         assert heard[:-1] == [(f"{topic}/picture/jpeg", jpegs[0]), (f"{topic}/picture/jpeg/2", jpegs[1])]
         assert not await broker.retained(f"{topic}/picture/#")
+        [entity] = (await broker.retained("homeassistant/image/#")).values()
+        assert json.loads(entity)["image_topic"] == f"{topic}/picture/jpeg"
         await client.ask("no camera")
         await dashboard.wait_for(f"{topic}/picture/jpeg", "")
     finally:

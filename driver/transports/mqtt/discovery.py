@@ -34,7 +34,7 @@ class Discovery:
         }
         self.filter = f"{settings.discovery_prefix}/+/{node}/+/config"
         self.configs: dict[str, str] = {}
-        for platform, path, options in *_entities(settings.discovery_sessions), *_task_entities(ioserver):
+        for platform, path, options in *_entities(settings.discovery_sessions, ioserver), *_task_entities(ioserver):
             key, topic, role = _key(path), f"{base}/{path}", _TOPICS.get(platform, "state_topic")
             topics = {role: f"{topic}/set" if role == "command_topic" else topic}
             if "json_attributes_template" in options:
@@ -43,7 +43,7 @@ class Discovery:
             self.configs[f"{settings.discovery_prefix}/{platform}/{node}/{key}/config"] = json.dumps(config)
 
 
-def _entities(sessions: list[str]) -> Iterator[Entity]:
+def _entities(sessions: list[str], ioserver: IOServerSettings) -> Iterator[Entity]:
     connectivity = {"device_class": "connectivity", "payload_on": "online", "payload_off": "offline"}
     yield "binary_sensor", "connection", {"name": "Provider", **connectivity, **_DIAGNOSTIC}
     yield "sensor", "model", {"name": "Model", **_DIAGNOSTIC}
@@ -55,6 +55,8 @@ def _entities(sessions: list[str]) -> Iterator[Entity]:
         yield "sensor", f"{path}/status", {"name": f"{session} status"}
         yield "sensor", f"{path}/error", {"name": f"{session} error", **_LONG_TEXT, **_DIAGNOSTIC}
         yield "button", f"{path}/history/clear", {"name": f"{session} forget"}
+        if ioserver.picture_mqtt:
+            yield _picture(path, session)
 
 
 def _task_entities(ioserver: IOServerSettings) -> Iterator[Entity]:
@@ -68,7 +70,11 @@ def _task_entities(ioserver: IOServerSettings) -> Iterator[Entity]:
         yield "sensor", f"{path}/status", {"name": f"{task.name} status", **_DIAGNOSTIC}
         yield "sensor", f"{path}/reason", {"name": f"{task.name} reason", **_LONG_TEXT, **_DIAGNOSTIC}
         if ioserver.picture_mqtt:
-            yield "image", f"{path}/picture/jpeg", {"name": f"{task.name} picture", "content_type": "image/jpeg"}
+            yield _picture(path, task.name)
+
+
+def _picture(path: str, name: str) -> Entity:
+    return "image", f"{path}/picture/jpeg", {"name": f"{name} picture", "content_type": "image/jpeg"}
 
 
 def _field_options(kind: Kind) -> dict[str, object]:

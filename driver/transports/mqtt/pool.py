@@ -104,7 +104,8 @@ class PoolMember:
         except Refused as refusal:
             self._ioserver.reject(f"{task.name}.run", refusal, origins.MQTT)
             request_id = message.payload.strip()[: 4 * MAX_REQUEST_ID].decode(errors="replace")[:MAX_REQUEST_ID]
-            status: Ending = "busy" if refusal.code == "busy" else "invalid"
+            is_invalid = refusal.code == "invalid" or len(message.payload) > self._max_request
+            status: Ending = "invalid" if is_invalid else "busy"
             self._answer(task, task.unanswered(request_id, status, str(refusal)))
         else:
             self._owed[run] = task, request_id
