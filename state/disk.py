@@ -1,6 +1,9 @@
 """Writes that survive a crash, and that only the driver's user can read."""
 
 import os
+import stat
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -41,6 +44,26 @@ def replace(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def replace_shared(link: Path, data: bytes) -> None:
+    """For a file of the installer's: its mode, owner and links to it are kept, and a new one takes its folder's."""
+    path = link.resolve()
+    old = path.stat() if (exists := path.exists()) else path.parent.stat()
+    descriptor, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            for owner in (-1, old.st_gid), (old.st_uid, -1):
+                with suppress(PermissionError):
+                    os.fchown(descriptor, *owner)
+            os.fchmod(descriptor, stat.S_IMODE(old.st_mode) if exists else old.st_mode & 0o664)
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
     sync_folder(path.parent)
 
 

@@ -17,6 +17,7 @@ from driver.engine.providers import Providers
 from driver.mcp.approvals import Approvals
 from driver.mcp.tools import ApprovalTools
 from driver.rules import reference
+from driver.site.buffers import Buffers
 from driver.site.cache import FileCache
 from driver.site.dataloggers import Dataloggers
 from driver.site.directory import Directory
@@ -36,6 +37,7 @@ from driver.tools.live.finder import Finder
 from driver.tools.live.groups import live_tools
 from driver.tools.presenter import Presenter
 from driver.tools.session import session_tools
+from driver.tools.skills import skill_tools
 from driver.tools.tool import tools_of
 from resolvers.captions import CameraResolver
 from resolvers.files import Files
@@ -43,6 +45,7 @@ from resolvers.guard import FileGuard
 from resolvers.prompt import PromptResolver
 
 if TYPE_CHECKING:
+    from driver.app.editors import Editors
     from driver.site.cameras import SiteCamera
 
 
@@ -65,6 +68,8 @@ class Parts:
     pictures: Pictures
     audit: Audit
     ledger: Ledger
+    guard: FileGuard
+    editors: "Editors | None"
 
 
 async def open_parts(
@@ -99,12 +104,19 @@ async def open_parts(
 
     visitors, cache, approvals = Visitors(clock), FileCache(config, clock), Approvals(config, table, clock)
     await stack.enter_async_context(approvals.running())
+    buffers, editors = Buffers(config), None
+    if config.http_address:
+        from driver.app.editors import open_editors
+
+        editors = await open_editors(config, buffers, stack)
     tools = tools_of(
         *live_tools(config, table, variables, finder, site_cameras, cameras, visitors, show),
         *history,
         *installation_tools(config, show, guard, files, cache, rule_problems),
         *knowledge_tools(config, show, guard, reference),
         *session_tools(config, show, cache, files),
+        *skill_tools(config, table, show, guard),
+        *(editors.tools(config, show) if editors else ()),
         ApprovalTools(approvals, show),
     )
     return Parts(
@@ -125,6 +137,8 @@ async def open_parts(
         pictures=pictures,
         audit=audit,
         ledger=ledger,
+        guard=guard,
+        editors=editors,
     )
 
 

@@ -10,15 +10,20 @@ from driver.site.visitors import Role
 from driver.web.approvals import approvals_api
 from driver.web.audit import audit_api
 from driver.web.chat import chat_api
+from driver.web.code import code_api
 from driver.web.downloads import downloads_api
+from driver.web.editor import editor_api
 from driver.web.entrance import Entrance
 from driver.web.listener import listening
 from driver.web.pages import application
 from driver.web.pictures import picture_routes
+from driver.web.project import project_api
+from driver.web.project_data import project_data_api
 from driver.web.settings import settings_api
 from driver.web.sign_ins import SignIns
 from driver.web.status import status_api
 from driver.web.status.budgets import BudgetsApi
+from driver.web.tabs import TabsApi
 from state.home import sign_ins_file
 from state.sign_ins import SignInFile
 
@@ -53,8 +58,18 @@ async def _groups(
     await parts.providers.adopt(config.profiles)
     assistant = Assistant(config, table, parts.engine, parts.providers, parts.catalog, parts.cache, clock)
     await stack.enter_async_context(assistant.running())
-    shared = [*chat_api(config, assistant, parts.cache), *downloads_api(parts.cache)]
+    editors = parts.editors
+    assert editors
+    shared = [
+        *chat_api(config, assistant, parts.cache),
+        *downloads_api(parts.cache),
+        TabsApi(editors.tabs),
+        *project_api(config, table, editors.projects, editors.access, parts.cameras, parts.guard, clock),
+        *project_data_api(config, table, editors.access, parts.directory, parts.timeline, parts.dataloggers, clock),
+    ]
     managers_own = [
+        *editor_api(editors.projects, editors.drafts),
+        *code_api(config, editors.buffers),
         *status_api(config, table, parts.directory, parts.timeline, parts.dataloggers, parts.cameras, clock),
         BudgetsApi(parts.ledger, table),
         *audit_api(config, parts.audit),

@@ -1,8 +1,6 @@
 """The two configuration files as they are on disk, and their replacement."""
 
 import os
-import stat
-import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +12,7 @@ from driver.config.document import Document
 from driver.config.load import Config, load
 from driver.config.properties import ConfigError, Entries, Section
 from driver.config.values import NAME
-from state.disk import sync_folder
+from state.disk import replace_shared
 
 Kind = Literal["profiles", "ioservers"]
 
@@ -91,29 +89,9 @@ class Files:
             raise ConfigError(obstacle)
         for done, (kind, _, data) in enumerate(writes):
             try:
-                _replace(self.path(kind), data)
+                replace_shared(self.path(kind), data)
             except OSError as error:
                 with suppress(OSError):
                     for written, earlier, _ in reversed(writes[:done]):
-                        _replace(self.path(written), earlier)
+                        replace_shared(self.path(written), earlier)
                 raise ConfigError(f"cannot write {self.path(kind)}: {error.strerror}") from error
-
-
-def _replace(link: Path, data: bytes) -> None:
-    """Unlike a state file, this one is the installer's: its mode, owner and links to it are kept."""
-    path = link.resolve()
-    old = path.stat()
-    descriptor, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            for owner in (-1, old.st_gid), (old.st_uid, -1):
-                with suppress(PermissionError):
-                    os.fchown(descriptor, *owner)
-            os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    sync_folder(path.parent)

@@ -2,11 +2,14 @@ import { h } from "./lib/dom.js";
 import { openAccount, signedIn } from "./lib/gate.js";
 import { icon } from "./lib/icons.js";
 import { route } from "./lib/router.js";
+import { joinTab } from "./lib/tab.js";
 import { watchApprovals } from "./mcp/popup.js";
 
 const VIEWS = {
   assistant: { label: "Assistant", icon: "chat", load: () => import("./chat/view.js") },
   status: { label: "Status", icon: "pulse", load: () => import("./status/view.js") },
+  projects: { label: "Projects", icon: "layout", load: () => import("./editor/view.js") },
+  code: { label: "Code", icon: "code", load: () => import("./code/view.js") },
   mcp: { label: "MCP", icon: "plug", load: () => import("./mcp/view.js") },
   settings: { label: "Settings", icon: "settings", load: () => import("./settings/view.js") },
 };
@@ -25,3 +28,4 @@ route(outlet, Object.fromEntries(Object.entries(VIEWS).map(([name, view]) => [na
   for (const link of links) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
 });
 watchApprovals();
+joinTab({ editor: () => import("./editor/answers.js"), code: () => import("./code/answers.js") });

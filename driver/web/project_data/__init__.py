@@ -1,0 +1,21 @@
+"""The rows and series of a project's tables and charts."""
+
+from datapoints.table import Table
+from driver.clock import Clock
+from driver.config.load import Config
+from driver.site.dataloggers import Dataloggers
+from driver.site.directory import Directory
+from driver.site.projects.access import Access
+from driver.site.timeline import Timeline
+
+
+def project_data_api(
+    config: Config,
+    table: Table,
+    access: Access,
+    directory: Directory,
+    timeline: Timeline,
+    dataloggers: Dataloggers,
+    clock: Clock,
+) -> list[object]:
+    return []
