@@ -224,7 +224,7 @@ async def test_the_file_keeps_its_mode_and_link_and_is_not_saved_over_a_change(o
 
 async def test_the_files_start_after_every_write_and_a_failure_is_taken_back(opened, stand_in, monkeypatch):
     page = await opened("ioserver.aigen.task.a.prompt = x\nioserver.aigen.task.a.field.b = text", "p.colour.daily = 5")
-    written, failing, replace = [], [3], files._replace
+    written, failing, replace = [], [3], files.replace_shared
 
     def watched(path, data):
         written.append(path.name)
@@ -233,7 +233,7 @@ async def test_the_files_start_after_every_write_and_a_failure_is_taken_back(ope
         replace(path, data)
         load(page.home)
 
-    monkeypatch.setattr(files, "_replace", watched)
+    monkeypatch.setattr(files, "replace_shared", watched)
     new = {"provider": "ollama", "base_url": stand_in.base_url("ollama"), "ioserver": "true"}
     before = page.texts()
     with pytest.raises(Refusal, match="No space left"):
