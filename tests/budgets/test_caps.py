@@ -69,6 +69,17 @@ async def test_a_waiting_send_can_be_cancelled_and_costs_nothing(site, stand_in,
     assert await used() == ("2", "20", "0")
 
 
+async def test_the_wait_for_room_has_an_end(site, stand_in, virtual_time):
+    await site.start(profile="p.budget.tokens.day = 1000\np.tools = none\np.timeout = 50")
+    stand_in.script.append(Answer("ok", gate=asyncio.Event()))
+    send_all(site, 2)
+    await until(lambda: stand_in.requests)
+    await virtual_time.advance(51)
+    await until(lambda: statuses(site)["error"] == 2)
+    assert "allows no request" in site.table.get("aigen.session.s1.error")
+    assert len(stand_in.requests) == 1
+
+
 @pytest.mark.parametrize("wire", WIRES)
 async def test_what_counts(site, stand_in, used, wire):
     """With the tokens that were reserved, if the provider may have billed them."""
@@ -132,4 +143,6 @@ async def test_datapoints_are_coalesced_and_kept_from_tools(site, used):
     assert heard[-1].new == "30"
     assert len(heard) < 10
     for pattern in "*", "driver.*", "*budget*":
-        assert "requests" not in str(await use(site, client, "hsyco_io_query", pattern=pattern))
+        shown = await use(site, client, "io_query", pattern=pattern)
+        assert "requests" not in shown
+    assert "driver.budget.p.spent" in shown

@@ -1,11 +1,6 @@
-import asyncio
-
 from driver.check.findings import findings
 from driver.clock import system_clock
 from driver.config.load import load
-from driver.engine.provider import Provider
-from providers.errors import Failure, ProviderError
-from providers.openai_client import OpenAIClientAdapter
 from tests.support.chat import Chat
 from tests.support.time import until
 
@@ -48,16 +43,3 @@ async def test_check_tells_use_and_missing_prices(site, virtual_time):
     assert await found() == [("ok", "1 of 500 requests this month")]
     site.configure(profile="p.budget.cost.day = 5")
     assert [(verdict, "has no price" in text) for verdict, text in await found()] == [("ok", False), ("failed", True)]
-
-
-async def test_a_late_list_of_models_does_not_blame_the_timeout(site, virtual_time, monkeypatch):
-    site.configure()
-    monkeypatch.setattr(OpenAIClientAdapter, "list_models", lambda _: asyncio.Event().wait())
-    provider = Provider(load(site.home).profiles["p"])
-    asked = asyncio.gather(provider.offers(), provider.check("base"), return_exceptions=True)
-    await virtual_time.advance(0)
-    await virtual_time.advance(11)
-    for error in await asked:
-        assert isinstance(error, ProviderError)
-        assert error.failure is Failure.UNREACHABLE
-    await provider.close()

@@ -33,6 +33,14 @@ async def test_a_prompt_gets_its_answer_as_plain_retained_text(site, broker):
     assert await broker.retained() == table | {f"{BASE}/availability": "online"}
 
 
+async def test_a_budget_is_published_and_cleared_with_its_cap(site, broker):
+    client, dashboard = await start(site, broker, profile="p.budget.requests.day = 1"), await broker.dashboard()
+    await client.ask("hello")
+    await dashboard.wait_for(f"{BASE}/budget/spent", "1")
+    await start(site, broker)
+    assert not await broker.retained(f"{BASE}/budget/#")
+
+
 async def test_every_command_works(site, broker):
     client, dashboard = await start(site, broker), await broker.dashboard()
     dashboard.publish(f"{BASE}/session/new/set", "gate")

@@ -117,7 +117,7 @@ async def test_a_silent_server_is_given_up_on_soon(providers, profiles, virtual_
         with pytest.raises(ProviderError) as raised:
             await asking
         writer.close()
-    assert raised.value.failure is Failure.TIMEOUT
+    assert raised.value.failure is Failure.UNREACHABLE  # whose advice is not to raise the timeout
 
 
 async def test_a_replaced_provider_serves_its_holder_and_is_then_closed(providers, profiles):

@@ -33,7 +33,7 @@ _WORDS: dict[str, dict[str, tuple[str, str, str]]] = {
         "budget.requests.month": ("Budget", "Requests a month", "Days and months begin at the site's midnight."),
         "budget.tokens.day": ("Budget", "Tokens a day", "Input and output together, such as 500k."),
         "budget.tokens.month": ("Budget", "Tokens a month", "Such as 10M."),
-        "budget.cost.day": ("Budget", "Cost a day", "In US dollars. A model without a price is then refused."),
+        "budget.cost.day": ("Budget", "Cost a day", "In US dollars. Its models need a price."),
         "budget.cost.month": ("Budget", "Cost a month", "In US dollars, at list prices or your own."),
         "prices": (
             "Budget",

@@ -113,7 +113,7 @@ class HistoryApi:
         if not self._config.timeline.days:
             raise Refused("unknown", "the timeline is off. Set timeline.days in aigen.ini to record changes")
         if Privacy(self._config).hides(name):
-            raise Refused("unknown", "datapoints about conversations are never recorded")
+            raise Refused("unknown", "datapoints about conversations or their cost are never recorded")
         if not self._timeline.records(name):
             raise Refused("unknown", "this is not recorded: the timeline leaves out ui.* and timeline.exclude")
 
