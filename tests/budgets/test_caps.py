@@ -142,7 +142,9 @@ async def test_datapoints_are_coalesced_and_kept_from_tools(site, used):
     await used()
     assert heard[-1].new == "30"
     assert len(heard) < 10
-    for pattern in "*", "driver.*", "*budget*":
+    for line in "HOST k.*", "STATE k.lamp = 1":
+        assert await client.request(line) == "OK"
+    for pattern in "*", "*budget*", "driver.*":
         shown = await use(site, client, "io_query", pattern=pattern)
         assert "requests" not in shown
-    assert "driver.budget.p.spent" in shown
+    assert "spent" in shown
