@@ -57,7 +57,7 @@ async def _groups(
     managers_own = [
         *status_api(config, table, parts.directory, parts.timeline, parts.dataloggers, parts.cameras, clock),
         BudgetsApi(parts.ledger, table),
-        *audit_api(config, parts.audit),
+        *audit_api(config, parts.audit, clock),
         *settings_api(config, parts.providers, restart),
         *approvals_api(config, table, parts.approvals),
     ]

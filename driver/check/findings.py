@@ -5,6 +5,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack
 
+from driver.check.audit import audit_findings
 from driver.check.budgets import budget_findings
 from driver.check.building import building_trials
 from driver.check.fallback import local_only_findings
@@ -63,6 +64,8 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
     if devices.listed:
         yield Finding("ok", "catalog", f"devices listed: {len(devices.listed)}")
     async for finding in history_findings(config):
+        yield finding
+    async for finding in audit_findings(config):
         yield finding
     if config.site.rules:
         count, problems = await rule_problems(config)

@@ -25,6 +25,10 @@ class ToolUse:
     result: ToolResult | None = None  # none if it was cut off
     seconds: float = 0
 
+    @property
+    def status(self) -> Literal["ok", "failed", "cancelled"]:
+        return "cancelled" if not self.result else "failed" if self.result.failed else "ok"
+
 
 @dataclass(frozen=True, slots=True)
 class Spending:

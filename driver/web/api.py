@@ -33,7 +33,7 @@ class Given(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-G = TypeVar("G", bound=Given)
+G = TypeVar("G", bound=BaseModel)
 
 
 @dataclass(frozen=True, slots=True)

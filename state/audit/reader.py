@@ -1,6 +1,7 @@
 """Reads the audit, whether or not a driver is writing it."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -12,6 +13,7 @@ from state import database
 from state.audit.filters import Filter
 from state.audit.format import VERSION, Summary
 from state.daily import DailyFiles, Part
+from state.disk import StateError
 from state.history.format import DAY, day_of
 
 T = TypeVar("T")
@@ -42,6 +44,9 @@ class Reader:
     """For one thread. A file that cannot be read is left out, and noted in `unreadable`."""
 
     def __init__(self, files: DailyFiles, zone: tzinfo, is_late: Callable[[], bool] = lambda: False) -> None:
+        for folder in files.folder.parent, files.folder:  # or it would pass for empty
+            if os.access(folder, os.F_OK) and not os.access(folder, os.R_OK):
+                raise StateError(f"cannot read {folder}: run this as the driver's user")
         self._parts, self._zone, self._is_late = files.parts(), zone, is_late
         self.unreadable: dict[Part, Exception] = {}
 

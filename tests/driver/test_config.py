@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from driver.config.audit import AuditSettings, MetricsSettings
 from driver.config.cameras import CameraSettings
 from driver.config.hsyco import HsycoSettings
 from driver.config.init import write_templates
@@ -239,6 +240,8 @@ def test_the_templates_load_and_so_does_each_commented_line(tmp_path):
         ("configuration protocol", "line.", LineSettings),
         ("hsyco", "hsyco.", HsycoSettings),
         ("mqtt", "mqtt.", MqttSettings),
+        ("audit", "audit.", AuditSettings),
+        ("audit", "metrics.", MetricsSettings),
         ("mqtt", "", MirrorSettings),
         ("configuration", "limits.", LimitSettings),
         ("configuration", "", IOServerSettings),

@@ -92,7 +92,7 @@ class Scribe:
             "tools": [
                 {
                     "name": tool_name(use.call.name),
-                    "status": "cut off" if not use.result else "failed" if use.result.failed else "ok",
+                    "status": use.status,
                     "seconds": round(use.seconds, 3),
                 }
                 for use in trail.tools[:MAX_ITEMS]

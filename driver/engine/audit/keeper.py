@@ -39,7 +39,7 @@ class Keeper:
         self._gap: Summary | None = None
         self._borrowing: dict[str, dict[int, Record]] = {}  # the unwritten records of each lender
         self._unerased: set[str] = set()
-        self._erasing = False
+        self._is_writing = self._is_erasing = False
         self._timer: asyncio.TimerHandle | None = None
         self._day: date | None = None
 
@@ -73,17 +73,22 @@ class Keeper:
         self.batches.hurry()
 
     async def erased(self) -> None:
-        if self._unerased or self._erasing:
+        if self._unerased or self._is_erasing:
             await wait_at_most(5 * DISK_WAIT, self.batches.written())
 
     async def written(self) -> None:
         """A disk that is stuck or full holds up nothing for long."""
         await wait_at_most(DISK_WAIT, self.batches.written())
 
+    async def caught_up(self) -> None:
+        """For a reader. Another try at a failing disk would be announced, and so bring on another read."""
+        if (self._waiting or self._is_writing) and not self.batches.failure:
+            await self.written()
+
     async def set_aside_damaged(self, reader: Reader) -> None:
         for part, error in reader.unreadable.items():
-            if database.is_damage(error):
-                await self.batches.in_thread(partial(self._writer.set_aside, part, error))
+            if database.is_damage(error) and not self.batches.failure:
+                await wait_at_most(DISK_WAIT, self.batches.in_thread(partial(self._writer.set_aside, part, error)))
 
     def _lose(self, summary: Summary) -> None:
         if summary.status == "unfinished":  # its end is still to come
@@ -105,11 +110,11 @@ class Keeper:
             self._waiting.append((Record(gap), 0))
         lenders, self._unerased = self._unerased, set()
         if lenders or self._waiting or (self.files.days and today != self._day):
-            self._erasing = bool(lenders)
+            self._is_writing, self._is_erasing = True, bool(lenders)
             try:
                 await self._write(lenders, today if self.files.days and today != self._day else None)
             finally:
-                self._erasing = False
+                self._is_writing = self._is_erasing = False
             self.changed.fire()
 
     async def _write(self, lenders: set[str], new_day: date | None) -> None:

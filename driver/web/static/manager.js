@@ -7,6 +7,7 @@ import { watchApprovals } from "./mcp/popup.js";
 const VIEWS = {
   assistant: { label: "Assistant", icon: "chat", load: () => import("./chat/view.js") },
   status: { label: "Status", icon: "pulse", load: () => import("./status/view.js") },
+  audit: { label: "Audit", icon: "list", load: () => import("./audit/view.js") },
   mcp: { label: "MCP", icon: "plug", load: () => import("./mcp/view.js") },
   settings: { label: "Settings", icon: "settings", load: () => import("./settings/view.js") },
 };

@@ -21,6 +21,7 @@ const PATHS = {
   edit: "M4 20l1-4.5L16 4.5l3.5 3.5L8.5 19zM14 6.5l3.5 3.5",
   eye: `M2.5 12c5-8.5 14-8.5 19 0-5 8.5-14 8.5-19 0z${circle(12, 12, 2.6)}`,
   file: "M6 3h8l5 5v13H6zM14 3v5h5",
+  filter: "M4 6h16M7 12h10M10 18h4",
   info: `${RING}M12 11v5.5M12 7.7v.2`,
   left: "M15 6l-6 6 6 6",
   list: "M9 6h11M9 12h11M9 18h11M4.5 6h.1M4.5 12h.1M4.5 18h.1",

@@ -1,0 +1,68 @@
+"""What the audit adds to a turn, and how quickly a million records are searched."""
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import UTC
+from pathlib import Path
+
+import uvloop
+
+from benchmarks.rig import stand_in
+from benchmarks.turns import throughput
+from state.audit.filters import Filter
+from state.audit.format import Record, Summary, files_of
+from state.audit.reader import Reader, Totals
+from state.audit.writer import Writer
+from state.history.format import DAY, micros
+
+DAYS = 90
+BATCH = 2_000
+
+
+async def turns() -> None:
+    print("| Audit | Turns a second | CPU ms a turn | Memory MB | Start-up s |\n|---|---|---|---|---|")
+    with stand_in() as url:
+        await throughput(url, "ollama", "off", "audit.days = 0")
+        await throughput(url, "ollama", "default")
+        await throughput(url, "ollama", "with text", "audit.text = session")
+
+
+def record(number: int, time: int) -> Record:
+    writes = [{"name": f"k.light.{number % 997}", "value": "1", "state": "done", "reason": ""}] * (number % 20 == 0)
+    summary = Summary(time, "session", "ok", 1.2, f"aigen.session.s{number % 50}", "rule events.txt:12")
+    summary = summary._replace(profile="p", model="a-model", input_tokens=900, cost=0.002, write_count=len(writes))
+    texts = {"prompt": f"Who is at cam:entrance? Ring {number}", "answer": "A courier, holding a parcel."}
+    return Record(summary, {"writes": writes} if writes else {}, frozenset(w["name"] for w in writes), texts)
+
+
+def timed(label: str, work: Callable[[], object]) -> None:
+    start = time.perf_counter()
+    work()
+    print(f"| {label} | {(time.perf_counter() - start) * 1e3:.0f} |")
+
+
+def searches(count: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        files, first = files_of(Path(folder), DAYS, 1024), micros(time.time()) - DAYS * DAY
+        writer, step, start = Writer(files), DAYS * DAY // count, time.perf_counter()
+        for at in range(0, count, BATCH):
+            writer.write([record(n, first + n * step) for n in range(at, min(at + BATCH, count))], set(), None)
+        writer.close()
+        rate, size = count / (time.perf_counter() - start), sum(part.size for part in files.parts())
+        print(f"\n{count:,} records with text: {rate:,.0f} a second, {size / count:.0f} bytes each\n")
+        print("| Read | ms |\n|---|---|")
+        memory: dict[object, Totals] = {}
+        timed("The newest page", lambda: Reader(files, UTC).page(Filter(), 50))
+        timed("The oldest page", lambda: Reader(files, UTC).page(Filter(until=first + 60 * step), 50))
+        timed("A datapoint's writes", lambda: Reader(files, UTC).page(Filter(datapoint="k.light.5"), 50))
+        timed("Failures, of which there are none", lambda: Reader(files, UTC).page(Filter(failures=True), 50))
+        timed("Text that is nowhere", lambda: Reader(files, UTC).page(Filter(text="zebra"), 50))
+        timed("Totals", lambda: Reader(files, UTC).totals(Filter(), memory))
+        timed("Totals again", lambda: Reader(files, UTC).totals(Filter(), memory))
+
+
+if __name__ == "__main__":
+    uvloop.run(turns())
+    searches(int(sys.argv[1]) if sys.argv[1:] else 1_000_000)

@@ -1,0 +1,47 @@
+// How records are worded.
+
+import { h } from "../lib/dom.js";
+import { count, number } from "../lib/format.js";
+import { badge } from "../lib/ui.js";
+
+export const SURFACES = {
+  session: { label: "Sessions", icon: "send" },
+  task: { label: "Tasks", icon: "eye" },
+  manager: { label: "Manager’s Assistant", icon: "chat" },
+  client: { label: "Occupants’ Assistant", icon: "person" },
+  mcp: { label: "MCP", icon: "plug" },
+};
+
+const STATUSES = {
+  ok: ["OK", "good"],
+  failed: ["Failed", "bad"],
+  refused: ["Refused", "bad"],
+  cancelled: ["Cancelled", "warning"],
+  unknown: ["Unknown", "warning"],
+  unfinished: ["Unfinished", "warning"],
+  running: ["Running", "accent"],
+  lost: ["Lost", "bad"],
+  done: ["Done", "good"],
+  unconfirmed: ["Unconfirmed", "warning"],
+};
+
+export const statusBadge = (status) => badge(...STATUSES[status]);
+
+export const titleOf = ({ surface, name }) => (surface === "gap" ? "Records are missing" : name);
+
+/** A setting's or datapoint's name keeps its case. */
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase()).replace(/(?<![.?!…])$/, ".");
+
+export const duration = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${number(+seconds.toFixed(1))} s`);
+
+export function dollars(cost) {
+  if (cost > 0 && cost < 0.00005) return "< $0.0001";
+  const digits = cost > 0 && cost < 1 ? 4 : 2;
+  return `$${cost.toLocaleString(undefined, { minimumFractionDigits: 2, maximumFractionDigits: digits })}`;
+}
+
+export const tokens = (spent) => `${number(spent.input_tokens)} in, ${number(spent.output_tokens)} out`;
+
+export const order = ({ name, value }) => h("code", null, value === null ? `delete ${name}` : `${name} = ${value}`);
+
+export const more = (amount, noun) => amount > 0 && h("span", { class: "hint" }, `and ${count(amount, `more ${noun}`)}`);
