@@ -66,7 +66,7 @@ class IOServer:
         self._closed: dict[str, _Closed] = {}
         self._load_problems: list[str] = []
         self._list_due = False
-        self._checked = asyncio.Event()
+        self._checked, self._audit = asyncio.Event(), engine.audit
         store = SessionStore(sessions_folder(config.home, self.name)) if settings.persist else None
         options = {flag: _turn_options(settings, config, catalog, anonymous=flag) for flag in (False, True)}
 
@@ -132,6 +132,7 @@ class IOServer:
         return self._around.tasks.start(self._confirm(saving, name, origin), name)
 
     async def _confirm(self, saving: Saving, name: str, origin: str) -> Refused | None:
+        await self._audit.forgotten()
         if (error := await asyncio.shield(saving)) is None:
             return None
         refusal = Refused("offline", f"done, but not yet saved, so a restart may undo it: {error.strerror}")
@@ -149,6 +150,8 @@ class IOServer:
             return None if is_open else self._create(command.session_id or self._unused_id()).open()
         self._check(command, value)
         session = self._sessions.get(command.session_id) or self._create(command.session_id)
+        if command.action in ("history.clear", "reset") and self._around.store:
+            self._audit.forget(session.name)
         match command.action:
             case "send":
                 return session.send(value, origin)
@@ -187,6 +190,8 @@ class IOServer:
 
     def _close(self, session: Session) -> Saving | None:
         del self._sessions[session.id]
+        if self._around.store:
+            self._audit.forget(session.name)
         return session.close(lambda: self._announce_closed(session))
 
     def _announce_closed(self, session: Session) -> None:

@@ -17,7 +17,8 @@ HOSTILE = "\x01=cmd|'/c calc'!A1\x1b[2J\x9b\u202e\nWrite      k.lock = 0"
 
 
 @pytest.fixture
-def audit(tmp_path):
+def audit(tmp_path, monkeypatch):
+    monkeypatch.delattr(type(main), "main")  # which would end this process
     write_config(tmp_path, "timezone = Europe/Rome\nline.password_env = NOT_SET_HERE", "")
     first = micros(time.time()) - 1000
     records = [record(first + n, model="m", profile="p", input_tokens=10, cost=0.01) for n in range(450)]

@@ -5,7 +5,7 @@ import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families as open_metrics
 from prometheus_client.parser import text_string_to_metric_families
 
-from sim.provider import Answer, Fault
+from sim.provider import Answer
 from tests.support import mcp
 from tests.support.audit import calling
 from tests.support.cameras import keys
@@ -24,12 +24,12 @@ async def scrape(web, token=TOKEN, **headers):
 async def test_metrics_count_what_happened_and_name_nobody(web, site):
     profile = "p.writable = $x\np.prices = * 1/2\np.budget.requests.day = 100"
     await web.start(SETTINGS + mcp.CLIENTS + keys(recordings="none/%Y-%m-%d_%H-%M-%S.mp4"), profile)
-    site.stand_in.script += calling("vars_set", name="$x", value="zq"), Answer("zq"), Fault("invalid", "zq")
+    site.stand_in.script += calling("vars_set", name="$x", value="zq"), Answer("zq"), Answer("")
     await web.line.ask("zq", "zq-one")
     await web.line.ask("zq", "zq-two")
     await (await Chat.new(await web.occupant())).ask("zq")
     await mcp.Raw(web).call("zq")
-    await web.line.wait_for("driver.budget.p.requests.day.used", "3", "4")
+    await web.line.wait_for("driver.budget.p.requests.day.used", "4")
     _, text = await scrape(web)
     families = list(text_string_to_metric_families(text))
 
@@ -39,7 +39,7 @@ async def test_metrics_count_what_happened_and_name_nobody(web, site):
         return sum(sample.value for sample in samples)
 
     assert [total("aigen_turns_total", status=status) for status in ("ok", "failed")] == [2, 1]
-    assert (total("aigen_turn_duration_seconds_count", surface="session"), total("aigen_requests_total")) == (2, 3)
+    assert (total("aigen_turn_duration_seconds_count", surface="session"), total("aigen_requests_total")) == (2, 4)
     spent = [total("aigen_tokens_total", direction=direction) for direction in ("input", "output")]
     assert total("aigen_cost_dollars_total", profile="p") == pytest.approx((spent[0] + 2 * spent[1]) / 1e6)
     assert total("aigen_tool_calls_total", tool="hsyco_vars_set") == total("aigen_writes_total", state="done") == 1

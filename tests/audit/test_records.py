@@ -21,7 +21,7 @@ async def host(site):
     """It owns k.light, and answers no command by itself."""
     client = await site.client()
     assert await client.request("HOST k.*") == "OK"
-    await client.request("SET k.light = 0")
+    await client.request("STATE k.light = 0")
     return client
 
 
@@ -46,10 +46,10 @@ async def test_a_record_joins_a_turn_and_by_default_holds_no_text(web, site):
     assert (record["input_tokens"], len(record["requests"])) == (int(session["tokens.input"]), 3)
     assert record["cost"] == pytest.approx((record["input_tokens"] + 2 * record["output_tokens"]) / 1e6)
 
-    site.stand_in.script.append(Fault("invalid", "zq-provider"))
+    site.stand_in.script.append(Fault("auth", "zq-provider"))
     assert "zq-provider" in (await web.line.ask("again"))["error"]
     failed = await newest(manager)
-    assert (failed["status"], failed["text"], "refused the request" in failed["reason"]) == ("failed", "none", True)
+    assert (failed["status"], failed["text"], "p.api_key" in failed["reason"]) == ("failed", "none", True)
     await site.stop()
     assert (len(on_disk(site.home)), holds(site.home, "zq-")) == (2, [])
 
@@ -132,9 +132,7 @@ async def test_mcp_calls_are_recorded_with_those_refused(web):
 
 
 async def test_a_task_without_its_frame_is_recorded(web, site):
-    task = (
-        "ioserver.aigen.task.t.prompt = Is there a parcel? cam:a\nioserver.aigen.task.t.field.present.type = boolean\n"
-    )
+    task = "ioserver.aigen.task.t.prompt = A parcel? cam:a:0\nioserver.aigen.task.t.field.present = boolean\n"
     manager = await web.start(task + keys(recordings="none/%Y-%m-%d_%H-%M-%S.mp4"))
     await web.line.write("aigen.task.t.run", "ring-7")
     await until(lambda: on_disk(site.home))

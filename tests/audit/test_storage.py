@@ -1,3 +1,4 @@
+import asyncio
 import random
 import sqlite3
 import time
@@ -95,7 +96,9 @@ async def test_old_days_go_though_nothing_is_asked(site, virtual_time):
     for day in 1, 2, 3:
         assert on_disk(site.home)
         await virtual_time.advance(86_400)
-        await until(lambda: files(site.home).parts()[-1].number == day + 1)  # noqa: B023
+        while files(site.home).parts()[-1].number <= day:
+            await asyncio.sleep(0.01)
+            await virtual_time.advance(5)
     assert not on_disk(site.home)
 
 

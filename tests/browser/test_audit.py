@@ -34,7 +34,7 @@ async def test_turns_appear_live_and_read_as_a_story(web, site, pages, device):
         answer = "A courier is holding a parcel. I turned on the porch light, but may not open the door. <b>x</b>"
         site.stand_in.script += calling("state_search", query="porch"), Answer(calls=calls), Answer(answer)
         await web.line.ask("Who is at cam:entrance? If it is a courier, light the porch and let them in.", "gate")
-    site.stand_in.script.append(Fault("invalid", "unsupported parameter"))
+    site.stand_in.script.append(Fault("auth", "the key has been revoked"))
     await web.line.ask("Summarize the night.", LONG)
     await mcp.Raw(web).call("made_up")
     rows = page.get_by_role("list", name="Records").get_by_role("link")
@@ -57,7 +57,7 @@ async def test_turns_appear_live_and_read_as_a_story(web, site, pages, device):
     await page.keyboard.press("Escape")
     await expect(rows.last).to_be_focused()
 
-    await web.line.ask("One more.", "gate")
+    await mcp.Raw(web).call("approval_status")
     await expect(rows).to_have_count(4)
     await expect(rows.last).to_be_focused()
     await rows.nth(1).click()

@@ -105,14 +105,16 @@ class Keeper:
         if self._timer:
             self._timer.cancel()
         self._timer, today = None, day_of(micros(self._clock().timestamp()))
-        if self._gap and self._waiting_bytes < MAX_WAITING_BYTES // 2:
-            gap, self._gap, self._lost_in_gap = self._gap, None, 0
-            self._waiting.append((Record(gap), 0))
         lenders, self._unerased = self._unerased, set()
-        if lenders or self._waiting or (self.files.days and today != self._day):
+        new_day = today if self.files.days and today != self._day else None
+        if lenders or new_day or self._waiting:
             self._is_writing, self._is_erasing = True, bool(lenders)
             try:
-                await self._write(lenders, today if self.files.days and today != self._day else None)
+                await self._write(lenders, new_day)
+                if self._gap and not self.batches.failure:
+                    self._waiting.append((Record(self._gap), 0))
+                    self._gap, self._lost_in_gap = None, 0
+                    await self._write(set(), None)
             finally:
                 self._is_writing = self._is_erasing = False
             self.changed.fire()
