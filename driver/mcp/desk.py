@@ -62,8 +62,8 @@ class Desk:
         self._activity.called(call.name if call.name in seat.protected else "unknown", time, failed=result.failed)
         return result
 
-    async def _call(self, seat: Seat, call: ToolCall, receive: Receive) -> tuple[ToolResult, str]:
-        """With the reason, if it was refused."""
+    async def _call(self, seat: Seat, call: ToolCall, receive: Receive) -> tuple[ToolResult, Refused | None]:
+        """With the refusal, if it was not run or not to its end."""
         self._running += 1
         try:
             if self._running > MOST_CALLS:
@@ -72,10 +72,10 @@ class Desk:
                 await self._get_approval(seat, call.name, receive)
             result = await (seat.toolbox.call(call) if seat.applicant.session else _run_until_gone(seat, call, receive))
         except Refused as refusal:
-            return ToolResult(call, f"Error: {call.name[:64]} was not run: {refusal}", failed=True), str(refusal)
+            return ToolResult(call, f"Error: {call.name[:64]} was not run: {refusal}", failed=True), refusal
         finally:
             self._running -= 1
-        return result, "" if call.name in seat.protected else "this client has no such tool"
+        return result, None if call.name in seat.protected else Refused("unknown", "this client has no such tool")
 
     def files(self, seat: Seat) -> list[CachedFile]:
         """Those that it has made. They hold what protected tools gave, so they need approval too."""

@@ -80,7 +80,7 @@ async def test_filters_and_pages_are_in_the_address(web, site, pages, device):
     await expect(rows.first).to_be_focused()
     await page.get_by_role("button", name="Filters").click()
     await page.get_by_label("Datapoint written").fill("k.light.4")
-    await expect(rows).to_have_text([re.compile("dusk.*and 2 more writes"), re.compile("Records are missing")])
+    await expect(rows).to_have_text([re.compile("dusk.*and 2 more writes"), re.compile("9 record.s. were lost")])
     await page.get_by_label("Period").select_option("between")
     await both(page, "filters")
     await page.get_by_label("Period").select_option("today")

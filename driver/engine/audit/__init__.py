@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 
+from datapoints.refusal import Refused
 from driver.clock import Clock
 from driver.config.load import Config
 from driver.engine.audit.entry import Entry, Scribe, tool_name
@@ -14,7 +15,7 @@ from driver.engine.audit.keeper import Keeper
 from driver.engine.turn import Outcome, Question
 from driver.site.trail import ToolUse, Trail
 from providers.messages import ToolCall, ToolResult
-from state.audit.format import Record, Status, Surface
+from state.audit.format import Record, Surface
 from state.history.format import SECOND, micros
 
 log = logging.getLogger(__name__)
@@ -52,15 +53,16 @@ class Audit:
             entry.status, entry.reason = "unknown", reason
 
     @contextmanager
-    def call(self, who: str, call: ToolCall) -> Iterator[Callable[[ToolResult, str], None]]:
-        """An MCP client's. It gives a function to call with the result, and the reason if it was refused."""
+    def call(self, who: str, call: ToolCall) -> Iterator[Callable[[ToolResult, Refused | None], None]]:
+        """An MCP client's. It gives a function to call with the result, and any refusal."""
         entry = self._entry("mcp", tool_name(call.name), who, Outcome())
         trail = entry.outcome.trail
 
-        def end(result: ToolResult, refusal: str) -> None:
+        def end(result: ToolResult, refusal: Refused | None) -> None:
             trail.tools = trail.tools or [ToolUse(call, result)]
-            status: Status = "failed" if result.failed else "ok"
-            entry.status, entry.reason = "refused" if refusal else status, refusal
+            entry.status = "failed" if result.failed else "ok"
+            if refusal:  # offline: the client has hung up
+                entry.status, entry.reason = "cancelled" if refusal.code == "offline" else "refused", str(refusal)
 
         with trail.followed(), self._following(entry):
             yield end

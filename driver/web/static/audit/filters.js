@@ -19,14 +19,14 @@ export function filterForm(onChange, signal) {
   const period = select(null, PERIODS);
   const times = [["From", "since"], ["To", "until"]].map(([label, name]) => field(label, h("input", { type: "datetime-local", name })));
   const surfaces = Object.fromEntries(Object.entries(SURFACES).map(([name, { label }]) => [name, label]));
-  const search = h("input", { type: "search", name: "text", "aria-label": "Search", placeholder: "Text, request ID or model", ...QUIET });
+  const search = h("input", { type: "search", name: "text", "aria-label": "Search", placeholder: "Text or request ID", ...QUIET });
   const fields = h(
     "div",
     { class: "fields", id: newId() },
     field("Period", period),
     times,
     field("Surface", select("surface", { "": "All", ...surfaces })),
-    field("Who asked", h("input", { name: "who", placeholder: "Rule, person or session", ...QUIET })),
+    field("Who asked", h("input", { name: "who", placeholder: "Rule or person", ...QUIET })),
     field("Datapoint written", h("input", { name: "datapoint", placeholder: "k.light.*", ...QUIET })),
   );
   const toggle = button("Filters", { icon: "filter", "aria-controls": fields.id, onclick: () => unfold(fields.hidden) });

@@ -13,7 +13,7 @@ function content(record, href) {
     surface !== "mcp" && record.tool_count > 0 && count(record.tool_count, "tool call"),
     spent > 0 && count(spent, "token"),
     record.cost > 0 && dollars(record.cost),
-    duration(record.seconds),
+    record.seconds > 0 && duration(record.seconds),
   ];
   const written = writes.map((write) => h("span", { class: `write ${write.state}` }, order(write), write.state !== "done" && ` ${write.state}`));
   return h(

@@ -5,7 +5,7 @@ import { count, number } from "../lib/format.js";
 import { badge } from "../lib/ui.js";
 
 export const SURFACES = {
-  session: { label: "Sessions", icon: "send" },
+  session: { label: "Sessions", icon: "pulse" },
   task: { label: "Tasks", icon: "eye" },
   manager: { label: "Manager’s Assistant", icon: "chat" },
   client: { label: "Occupants’ Assistant", icon: "person" },
@@ -27,7 +27,7 @@ const STATUSES = {
 
 export const statusBadge = (status) => badge(...STATUSES[status]);
 
-export const titleOf = ({ surface, name }) => (surface === "gap" ? "Records are missing" : name);
+export const titleOf = ({ surface, name }) => (surface === "gap" ? "Gap" : name === "unknown" ? "Unknown tool" : name);
 
 /** A setting's or datapoint's name keeps its case. */
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase()).replace(/(?<![.?!…])$/, ".");
