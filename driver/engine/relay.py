@@ -66,12 +66,14 @@ class Relay:
                 self._setbacks[provider] = f"passed over, as {reason}"
             except ProviderError as error:
                 self._setbacks[provider] = explain(error, provider.profile, tier, secrets)
+                self._trail.setbacks.append(advice(error, provider.profile, tier))
                 outcome.plain_error = plainly(error)
                 if error.failure in _OF_THE_REQUEST:
                     outcome.cause = "no_room" if error.failure is Failure.TOO_LONG else None
                     break
             except TurnFailed as error:
                 self._setbacks[provider], outcome.plain_error, outcome.cause = str(error), error.plain, error.cause
+                self._trail.setbacks.append(str(error))
                 log.log(logging.INFO if error.cause == "no_room" else logging.ERROR, "%s: %s", self._asker, error)
                 break
         outcome.error = self._story()

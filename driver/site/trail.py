@@ -46,6 +46,7 @@ class Trail:
     tools: list[ToolUse] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
     spendings: list[Spending] = field(default_factory=list)
+    setbacks: list[str] = field(default_factory=list)  # why each model gave no answer, without the provider's words
     cameras: set[str] = field(default_factory=set)  # the stamps (locality.py) of those that it has drawn on
     missing: list[str] = field(default_factory=list)  # why a frame or file is not the one asked for
     withheld: list[str] = field(default_factory=list)  # local-only cameras that were asked for, and not shown

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, Info, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Histogram, Info, ProcessCollector, disable_created_metrics
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -133,6 +133,7 @@ def _gauge(name: str, meaning: str, label: str, values: dict[str, int]) -> Metri
 
 
 def metrics_routes(config: Config, table: Table, audit: Audit) -> list[BaseRoute]:
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     registry, throttle = CollectorRegistry(), Throttle()
     audit.on_end = Counts(registry).add
     registry.register(State(config, table, audit))

@@ -47,10 +47,11 @@ async def test_metrics_count_what_happened_and_name_nobody(web, site):
     assert (total("aigen_ioserver_up"), total("aigen_camera_up", camera="a")) == (1, 0)
     assert sum(total(f"aigen_budget_{part}", measure="requests", period="day") for part in ("used", "left")) == 100
     assert total("aigen_budget_spent") == total("aigen_audit_failing") == 0
+    assert total("aigen_profile_paused", profile="p") == 0
     assert total("process_resident_memory_bytes") > 1e6
     assert not re.search("zq|first|laptop", text)
     manual = (Path(__file__).parents[2] / "docs/audit.md").read_text()
-    assert not [f.name for f in families if not re.search("^process|_created$", f.name) and f.name not in manual]
+    assert not [f.name for f in families if not f.name.startswith("process") and f.name not in manual]
     assert list(open_metrics((await scrape(web, accept="application/openmetrics-text; version=1.0.0"))[1]))
 
 

@@ -54,6 +54,17 @@ async def test_a_record_joins_a_turn_and_by_default_holds_no_text(web, site):
     assert (len(on_disk(site.home)), holds(site.home, "zq-")) == (2, [])
 
 
+async def test_a_fallback_is_part_of_its_turns_record(web, site):
+    url = site.stand_in.base_url("ollama")
+    spare = f"p.fallback = q\nq.provider = ollama\nq.base_url = {url}\nq.api_key = {KEY}\nq.ioserver = true"
+    manager = await web.start(profile=spare)
+    site.stand_in.script.append(Fault("quota", "zq-provider"))
+    await web.line.ask("hello")
+    [record] = (await manager.get("/audit/records"))["records"]
+    assert (record["status"], record["profile"], "out of quota" in record["reason"]) == ("ok", "q", True)
+    assert not holds(site.home, "zq-")
+
+
 async def test_text_and_pictures_are_kept_on_request_masked_and_bounded(web, site):
     with SimCamera(lambda: media.circle("red", (640, 360))) as camera:
         manager = await web.start("audit.text = session\naudit.pictures = session\n" + keys(url=camera.snapshot_url))

@@ -45,7 +45,11 @@ class Audit:
         entry.profile = profile
         with self._following(entry):
             yield
-            entry.status, entry.reason = "failed" if outcome.error else "ok", outcome.plain_error
+            entry.status, entry.reason = "failed" if outcome.error else "ok", "; ".join(outcome.trail.setbacks)
+            if outcome.error and not entry.reason:
+                entry.reason = "the driver's log has the details"
+            elif outcome.fallback:
+                entry.reason = f"answered by the fallback {outcome.fallback}: {entry.reason}"
 
     def unasked(self, question: Question, reason: str) -> None:
         """For a task that gave unknown without asking a model. The reason must quote no conversation."""

@@ -75,8 +75,8 @@ const writeLine = (write) => h("div", null, h("p", { class: "row" }, order(write
 
 function ending({ status, surface, answer, reason, error, warning, seconds }) {
   const titles = { ok: surface === "mcp" ? "Done" : "Answered", failed: "Failed", refused: "Refused", cancelled: "Cancelled", unknown: "Unknown" };
-  const [tone, note] = ENDINGS[status] ?? ["bad"];
-  const why = [note, status !== "cancelled" && (error ?? reason)].filter(Boolean).map(sentence).join(" ");
+  const [tone, note] = ENDINGS[status] ?? [status === "ok" ? "warning" : "bad"];
+  const why = [note, status !== "cancelled" && (error ?? (!warning && reason))].filter(Boolean).map(sentence).join(" ");
   const title = titles[status] ? `${titles[status]} after ${duration(seconds)}` : "Not ended";
   return [title, said(answer), why ? notice(tone, why) : null, warning && notice("warning", sentence(warning))];
 }
