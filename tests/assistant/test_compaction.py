@@ -121,6 +121,6 @@ async def test_a_message_too_long_by_itself_does_not_spoil_the_next(start):
 async def test_an_occupant_is_not_warned_of_a_failed_summary_that_lost_nothing(start, web, stand_in):
     await start(profile=SMALL)
     chat = await Chat.new(await web.occupant())
-    stand_in.script += Answer("A."), Fault("auth"), Answer("B.")
+    stand_in.script += Answer("A."), Fault("invalid"), Answer("B.")
     await chat.ask(long("first", 2400))
     assert await chat.ask(long("second", 400)) == "idle" and chat.lines[-1] == "answer: B."

@@ -27,7 +27,7 @@ def test_format_1_opens_whole():
         UserMessage([image, Text("luce più forte")]),
         AssistantMessage("", [call], native),
         ToolMessage([ToolResult(call, "refused", [image], failed=True)]),
-        AssistantMessage("No.", []),
+        AssistantMessage("No.", cameras=("hall!",)),
     ]
     state = SessionState(NOON, NOON, "error", "No.", "failed", "late", True, 1, 2, 3, 4, 5, ("cam:hall",))
     state = replace(state, writes="k.a = 1", writes_so_far="k.b = 0", waiting=2)
