@@ -283,3 +283,13 @@ async def test_a_mistake_in_the_options_stops_the_start(start_link, site):
             assert (await link.init(), option in link.errors[-1]) == (False, True)
         await link.command("session.s.send", "hello")
         assert (await link.end(), await link.threads()) == (True, 0)
+
+
+async def test_a_task_is_run_and_read(linked, site, stand_in):
+    site.configure("ioserver.aigen.task.t.prompt = A parcel?\nioserver.aigen.task.t.field.present = boolean")
+    stand_in.script.append(Answer('{"present": true}'))
+    async with linked() as (link, _):
+        await link.wait_for("task.t.present", "unknown")
+        await link.command("task.t.run", "ring-1")
+        await until(lambda: '"id": "ring-1"' in link.values["task.t.result"])
+        assert link.published("task.t.present") == ["unknown", "1"]

@@ -141,3 +141,25 @@ async def test_its_own_model_system_prompt_and_cap(run, site):
     [seen] = site.stand_in.requests
     assert (seen.model, seen.max_output) == ("claude-haiku-5-5", 50)
     assert ("Mine." in seen.system, "server's" in seen.system) == (True, False)
+
+
+async def test_a_rule_on_false_does_not_fire_on_unknown(run, site):
+    (site.home / "parcel.txt").write_text("IO aigen.task.t.present = 0 : $gone + 1")
+    await run.start(PARCEL, "rules = parcel.txt")
+    for step in YES, Fault("invalid"), "cannot tell", NO, NO:
+        await run(step)
+    assert await run.client.get("$gone") == "1"
+
+
+async def test_a_fallback_is_given_the_schema_and_the_repair(run, site):
+    spare = f"""
+        p.retries = 0
+        p.fallback = spare
+        spare.provider = ollama
+        spare.base_url = {site.stand_in.base_url("ollama")}
+        spare.api_key = {KEY}
+        spare.ioserver = true
+    """
+    await run.start(profile=spare)
+    assert (await run(Fault("overloaded"), "Perhaps.", YES))["present"] == "1"
+    assert [(seen.wire, bool(seen.schema)) for seen in site.stand_in.requests][1:] == [("ollama", True)] * 2
