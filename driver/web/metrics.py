@@ -59,8 +59,7 @@ class Counts:
             self._call_seconds.observe(summary.seconds)
         else:
             self._turns.labels(summary.surface, summary.profile, summary.status).inc()
-            if summary.status != "unknown":
-                self._turn_seconds.labels(summary.surface).observe(summary.seconds)
+            self._turn_seconds.labels(summary.surface).observe(summary.seconds)
         for spending in trail.spendings:
             labels = spending.profile, self._model(spending.model)
             self._requests.labels(*labels).inc()

@@ -12,8 +12,8 @@ VERSION = 1
 ERASED = b"\0"  # a text that has been erased is a blob of zeros
 
 Surface = Literal["session", "task", "manager", "client", "mcp"]
-# unfinished: as it was when it made a write. unknown: a task that asked no model. lost: it stands for a gap.
-Status = Literal["ok", "failed", "cancelled", "refused", "unknown", "unfinished", "lost"]
+# unfinished: as it was when it made a write. lost: it stands for a gap.
+Status = Literal["ok", "failed", "cancelled", "refused", "unfinished", "lost"]
 
 
 class Summary(NamedTuple):

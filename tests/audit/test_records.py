@@ -148,7 +148,7 @@ async def test_a_task_without_its_frame_is_recorded(web, site):
     await web.line.write("aigen.task.t.run", "ring-7")
     await until(lambda: on_disk(site.home))
     record = await newest(manager, text="RING-7")
-    assert (record["surface"], record["status"], record["reason"][:9]) == ("task", "unknown", "camera a:")
+    assert (record["surface"], record["status"], "camera a:" in record["reason"]) == ("task", "failed", True)
 
 
 @pytest.mark.parametrize(("word", "state"), [("DONE {}", "done"), ("FAIL {} jammed", "refused")])

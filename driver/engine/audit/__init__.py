@@ -51,11 +51,6 @@ class Audit:
             elif outcome.fallback:
                 entry.reason = f"answered by the fallback {outcome.fallback}: {entry.reason}"
 
-    def unasked(self, question: Question, reason: str) -> None:
-        """For a task that gave unknown without asking a model. The reason must quote no conversation."""
-        with self._following(entry := self._asked(question, Outcome())):
-            entry.status, entry.reason = "unknown", reason
-
     @contextmanager
     def call(self, who: str, call: ToolCall) -> Iterator[Callable[[ToolResult, Refused | None], None]]:
         """An MCP client's. It gives a function to call with the result, and any refusal."""

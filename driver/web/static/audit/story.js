@@ -11,7 +11,6 @@ const ENDINGS = {
   cancelled: ["warning", "It was cancelled before it ended."],
   running: ["accent", "It is still under way."],
   unfinished: ["warning", "The driver stopped during this turn. An unconfirmed write may have been made."],
-  unknown: ["warning", "No model was asked."],
 };
 
 const step = (name, title, ...content) => h("li", null, h("span", { class: "mark" }, icon(name)), h("h3", null, title), content);
@@ -74,7 +73,7 @@ function toolCall(record, tool, index) {
 const writeLine = (write) => h("div", null, h("p", { class: "row" }, order(write), statusBadge(write.state)), write.reason ? hint(sentence(write.reason)) : null);
 
 function ending({ status, surface, answer, reason, error, warning, seconds }) {
-  const titles = { ok: surface === "mcp" ? "Done" : "Answered", failed: "Failed", refused: "Refused", cancelled: "Cancelled", unknown: "Unknown" };
+  const titles = { ok: surface === "mcp" ? "Done" : "Answered", failed: "Failed", refused: "Refused", cancelled: "Cancelled" };
   const [tone, note] = ENDINGS[status] ?? [status === "ok" ? "warning" : "bad"];
   const why = [note, status !== "cancelled" && (error ?? (!warning && reason))].filter(Boolean).map(sentence).join(" ");
   const title = titles[status] ? `${titles[status]} after ${duration(seconds)}` : "Not ended";

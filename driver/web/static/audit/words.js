@@ -17,7 +17,6 @@ const STATUSES = {
   failed: ["Failed", "bad"],
   refused: ["Refused", "bad"],
   cancelled: ["Cancelled", "warning"],
-  unknown: ["Unknown", "warning"],
   unfinished: ["Unfinished", "warning"],
   running: ["Running", "accent"],
   lost: ["Lost", "bad"],
