@@ -85,7 +85,6 @@ class Feed:
 
     async def wanted(self, within: float | None) -> None:
         """Returns when somebody wants a new frame, or after that many seconds."""
-        self._demand.clear()
         await wait_at_most(self._demand, within)
 
     def end(self) -> None:
