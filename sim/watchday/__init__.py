@@ -1,0 +1,6 @@
+"""A seeded day in front of a fixed camera, with staged events that a watch must not miss."""
+
+from sim.watchday.day import MINUTES, Day
+from sim.watchday.places import PLACES
+
+__all__ = ["MINUTES", "PLACES", "Day"]
