@@ -13,6 +13,7 @@ from driver.check.finding import Finding
 from driver.check.history import history_findings
 from driver.check.pictures import picture_findings
 from driver.check.tasks import task_findings
+from driver.check.watches import watch_findings
 from driver.check.web import web_findings
 from driver.clock import system_clock
 from driver.config.fallback import fallbacks
@@ -57,6 +58,8 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
     async for finding in web_findings(config):
         yield finding
     for finding in picture_findings(config):
+        yield finding
+    for finding in watch_findings(config):
         yield finding
     devices = await Directory(config).current()
     for problem in devices.problems[:_MOST_PROBLEMS]:
