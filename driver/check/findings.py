@@ -5,6 +5,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack
 
+from driver.check.audit import audit_findings
 from driver.check.budgets import budget_findings
 from driver.check.building import building_trials
 from driver.check.fallback import local_only_findings
@@ -12,6 +13,7 @@ from driver.check.finding import Finding
 from driver.check.history import history_findings
 from driver.check.pictures import picture_findings
 from driver.check.tasks import task_findings
+from driver.check.watches import watch_findings
 from driver.check.web import web_findings
 from driver.clock import system_clock
 from driver.config.fallback import fallbacks
@@ -57,12 +59,16 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
         yield finding
     for finding in picture_findings(config):
         yield finding
+    for finding in watch_findings(config):
+        yield finding
     devices = await Directory(config).current()
     for problem in devices.problems[:_MOST_PROBLEMS]:
         yield Finding("failed", "catalog", problem)
     if devices.listed:
         yield Finding("ok", "catalog", f"devices listed: {len(devices.listed)}")
     async for finding in history_findings(config):
+        yield finding
+    async for finding in audit_findings(config):
         yield finding
     if config.site.rules:
         count, problems = await rule_problems(config)

@@ -25,6 +25,10 @@ class ToolUse:
     result: ToolResult | None = None  # none if it was cut off
     seconds: float = 0
 
+    @property
+    def status(self) -> Literal["ok", "failed", "cancelled"]:
+        return "cancelled" if not self.result else "failed" if self.result.failed else "ok"
+
 
 @dataclass(frozen=True, slots=True)
 class Spending:
@@ -42,6 +46,7 @@ class Trail:
     tools: list[ToolUse] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
     spendings: list[Spending] = field(default_factory=list)
+    setbacks: list[str] = field(default_factory=list)  # why each model gave no answer, without the provider's words
     cameras: set[str] = field(default_factory=set)  # the stamps (locality.py) of those that it has drawn on
     missing: list[str] = field(default_factory=list)  # why a frame or file is not the one asked for
     withheld: list[str] = field(default_factory=list)  # local-only cameras that were asked for, and not shown

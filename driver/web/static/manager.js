@@ -10,6 +10,7 @@ const VIEWS = {
   status: { label: "Status", icon: "pulse", load: () => import("./status/view.js") },
   projects: { label: "Projects", icon: "layout", load: () => import("./editor/view.js") },
   code: { label: "Code", icon: "code", load: () => import("./code/view.js") },
+  audit: { label: "Audit", icon: "list", load: () => import("./audit/view.js") },
   mcp: { label: "MCP", icon: "plug", load: () => import("./mcp/view.js") },
   settings: { label: "Settings", icon: "settings", load: () => import("./settings/view.js") },
 };
