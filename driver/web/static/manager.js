@@ -1,3 +1,4 @@
+import { dock } from "./chat/dock.js";
 import { h } from "./lib/dom.js";
 import { openAccount, signedIn } from "./lib/gate.js";
 import { icon } from "./lib/icons.js";
@@ -21,11 +22,14 @@ const account = h("button", { type: "button", onclick: openAccount }, icon("pers
 const outlet = h("main", { tabindex: -1 });
 const skip = h("button", { type: "button", class: "button skip", onclick: () => outlet.focus() }, "Skip to the content");
 const logo = h("img", { src: "/static/logo.svg", alt: "aigen", width: 32, height: 32 });
-document.body.append(h("div", { class: "shell" }, h("nav", { class: "rail", "aria-label": "Main" }, skip, logo, links, account), outlet));
+const { panel, toggle, onView } = dock(links);
+const rail = h("nav", { class: "rail", "aria-label": "Main" }, skip, logo, links, toggle, account);
+document.body.append(h("div", { class: "shell" }, rail, h("div", { class: "stage" }, outlet, panel)));
 
 route(outlet, Object.fromEntries(Object.entries(VIEWS).map(([name, view]) => [name, view.load])), (name) => {
   document.title = `${VIEWS[name].label} · aigen`;
   for (const link of links) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
+  onView(name);
 });
 watchApprovals();
 joinTab({ editor: () => import("./editor/answers.js"), code: () => import("./code/answers.js") });

@@ -29,6 +29,7 @@ const PATHS = {
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   menu: "M4 6h16M4 12h16M4 18h16",
   more: circle(5, 12, 0.8) + circle(12, 12, 0.8) + circle(19, 12, 0.8),
+  panel: "M3.5 5h17v14h-17zM14 5v14M16.5 9h1.5M16.5 12h1.5",
   person: `${circle(12, 8, 4)}M4.5 20.5c1-7.5 14-7.5 15 0`,
   plug: "M9 3v5M15 3v5M6 8h12v3a6 6 0 0 1-12 0zM12 17v4",
   plus: "M12 5v14M5 12h14",
