@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
+from driver.clock import Clock
 from driver.config.load import Config
 from driver.site.buffers import Buffers
 from driver.site.projects.access import Access
@@ -31,8 +32,8 @@ class Editors:
         ]
 
 
-async def open_editors(config: Config, buffers: Buffers, stack: AsyncExitStack) -> Editors:
+async def open_editors(config: Config, clock: Clock, buffers: Buffers, stack: AsyncExitStack) -> Editors:
     projects = Projects(config)
-    drafts = Drafts(config, projects)
-    stack.push_async_callback(drafts.close)
+    drafts = Drafts(config, projects, clock)
+    await stack.enter_async_context(drafts.keeping())
     return Editors(Tabs(config.http.public_url), projects, drafts, Access(config, projects, drafts), buffers)

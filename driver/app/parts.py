@@ -108,7 +108,7 @@ async def open_parts(
     if config.http_address:
         from driver.app.editors import open_editors
 
-        editors = await open_editors(config, buffers, stack)
+        editors = await open_editors(config, clock, buffers, stack)
     tools = tools_of(
         *live_tools(config, table, variables, finder, site_cameras, cameras, visitors, show),
         *history,

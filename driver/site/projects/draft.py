@@ -1,0 +1,107 @@
+"""One project as it is being edited. Only the thread of `Drafts` touches it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from lxml import etree
+
+from datapoints.refusal import Refused
+from driver.site.projects.changes import History
+from driver.site.projects.document import KEY, Document, Element
+from driver.site.projects.edits import Editing
+
+T = TypeVar("T")
+
+
+class Draft:
+    def __init__(self, name: str, data: bytes, revision: str, versions: Iterator[int], *, is_saved: bool) -> None:
+        """`revision` is that of the saved project which it started from. Raises Refused."""
+        self.name, self.revision, self.document = name, revision, Document(data)
+        self.history = History(is_saved=is_saved)
+        self.changed_on_disk = False
+        self.last_edit: dict[str, str] | None = None
+        self._versions = versions
+        self.version = self._first_version = self._restructured = next(versions)
+        self.page: Element | None = None
+        self.selection: list[Element] = []
+        self._settle_focus()
+
+    @property
+    def is_dirty(self) -> bool:
+        return not self.history.is_saved
+
+    def by_key(self) -> dict[str, Element]:
+        return {key_of(element): element for element in self.document.root.iter(etree.Element)}
+
+    def holds(self, element: Element) -> bool:
+        return self.document.root in (element, *element.iterancestors())
+
+    def check_version(self, version: int, *, counts_places: bool) -> None:
+        """Keys last as long as the draft, and indexes until an object is added, removed or moved."""
+        if not (self._restructured if counts_places else self._first_version) <= version <= self.version:
+            raise Refused("busy", "the project has changed meanwhile, so this edit was not made; try it again")
+
+    def edit(self, work: Callable[[Editing], T], by: str, merge: str = "") -> T:
+        """Wholly, or not at all."""
+        editing = Editing(self.document)
+        try:
+            result = work(editing)
+            editing.finish()
+        except BaseException:
+            editing.step.swap()
+            raise
+        if editing.step.changes:
+            editing.step.merge = merge
+            self.history.add(editing.step)
+            self._changed(by, editing.step.summary, is_restructured=editing.is_restructured)
+        return result
+
+    def undo(self, by: str) -> None:
+        if self.history.done:
+            self._changed(by, f"undid: {self.history.undo().summary}", is_restructured=True)
+
+    def redo(self, by: str) -> None:
+        if self.history.undone:
+            self._changed(by, f"redid: {self.history.redo().summary}", is_restructured=True)
+
+    def focus(self, page: Element | None, selection: Sequence[Element] = ()) -> None:
+        if page in self.document.pages():
+            self.page = page
+        self.selection = list(dict.fromkeys(selection))
+        self._settle_focus()
+
+    def show_page(self, page_id: str) -> None:
+        self.focus(next((page for page in self.document.pages() if page.get("id") == page_id), None))
+
+    @property
+    def page_id(self) -> str:
+        return "" if self.page is None else self.page.get("id", "")
+
+    def state(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "revision": self.revision,
+            "version": self.version,
+            "dirty": self.is_dirty,
+            "changed_on_disk": self.changed_on_disk,
+            "can_undo": bool(self.history.done),
+            "can_redo": bool(self.history.undone),
+            "last_edit": self.last_edit,
+            "page": None if self.page is None else key_of(self.page),
+            "selection": list(map(key_of, self.selection)),
+        }
+
+    def _changed(self, by: str, summary: str, *, is_restructured: bool) -> None:
+        self.version, self.last_edit = next(self._versions), {"by": by, "summary": summary}
+        if is_restructured:
+            self._restructured = self.version
+        self._settle_focus()
+
+    def _settle_focus(self) -> None:
+        if self.page is None or not self.holds(self.page):
+            self.page = next(iter(self.document.pages()), None)
+        self.selection = [element for element in self.selection if self.page in set(element.iterancestors())]
+
+
+def key_of(element: Element) -> str:
+    return element.get(KEY, "")

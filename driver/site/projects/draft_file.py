@@ -1,0 +1,55 @@
+"""Unsaved edits, kept so that a restart loses none."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from state import disk
+
+log = logging.getLogger(__name__)
+
+
+class Kept(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    format: Literal[1] = 1
+    name: str
+    revision: str
+    page: str
+    data: bytes
+
+
+class DraftFile:
+    """Its methods block."""
+
+    def __init__(self, home: Path) -> None:
+        self._path = home / "state/project-draft.json"
+
+    def read(self) -> Kept | None:
+        try:
+            return Kept.model_validate_json(self._path.read_bytes())
+        except FileNotFoundError:
+            return None
+        except (OSError, ValidationError):
+            self.set_aside()
+            return None
+
+    def set_aside(self) -> None:
+        aside = self._path.with_suffix(".unreadable")
+        log.warning("the Project Editor's unsaved edits cannot be read; they are kept in %s", aside)
+        with suppress(OSError):
+            self._path.replace(aside)
+
+    def write(self, kept: Kept | None) -> bool:
+        try:
+            if kept:
+                disk.replace(self._path, kept.model_dump_json().encode())
+            else:
+                self._path.unlink(missing_ok=True)
+        except OSError as error:
+            log.error("cannot keep the Project Editor's unsaved edits in %s: %s", self._path, error.strerror)
+            return False
+        return True
