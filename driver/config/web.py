@@ -58,3 +58,7 @@ class ManagerSettings(Section):
 class ClientUserSettings(Section):
     name: str = Field(exclude=True)
     password: SecretStr = NO_SECRET
+    projects: Annotated[list[str], CommaList] = Field(["*"])
+
+    def may_open(self, project: str) -> bool:
+        return any(name.lower() in ("*", project.lower()) for name in self.projects)

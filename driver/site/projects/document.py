@@ -13,6 +13,7 @@ Element = etree._Element
 
 # Names an element for as long as its document is in memory, wherever edits move it. It is never saved.
 KEY = "aigen-key"
+MAX_BYTES = 4 * 2**20
 
 
 class Document:
@@ -29,6 +30,9 @@ class Document:
         """New ones, to it and all that it holds."""
         for each in element.iter(etree.Element):
             each.set(KEY, str(next(self._keys)))
+
+    def find(self, key: str) -> Element | None:
+        return next((each for each in self.root.iter(etree.Element) if each.get(KEY) == key), None)
 
     def pages(self) -> list[Element]:
         return list(self.root.iterchildren("page"))

@@ -1,0 +1,84 @@
+import { api } from "../../lib/api.js";
+import { fill, h } from "../../lib/dom.js";
+import { siteTime } from "../../lib/format.js";
+import { icon } from "../../lib/icons.js";
+import { badge } from "../../lib/ui.js";
+import { numberOf } from "../values.js";
+
+const DEADLINE = 20_000;
+const AFTER_FAILURE = 5;
+
+export default function camera(host, context) {
+  const { signal } = context;
+  const picture = h("img", { draggable: "false", hidden: true });
+  const notice = h("div", { class: "blank" });
+  const caption = h("figcaption");
+  const figure = h("figure", { class: "camera" }, picture, notice, caption);
+  host.append(figure);
+  let now, timer, loading, last, problem;
+  let isInView = false;
+
+  const pause = () => Math.min(3600, Math.max(problem ? AFTER_FAILURE : 1, numberOf(now.refresh, 2))) * 1000;
+  const isWatched = () => isInView && !document.hidden && !signal.aborted;
+  // One that was left while out of view is old too, until the next has come.
+  const isOld = () => Boolean(last && (problem || !last.is_live || Date.now() - last.came > 2 * pause() + 3000));
+
+  async function fetchPicture() {
+    const wanted = now.camera;
+    try {
+      if (!wanted) throw new Error("No camera is chosen.");
+      const limit = AbortSignal.any([signal, AbortSignal.timeout(DEADLINE)]);
+      const fresh = await api.get("/project/camera", context.address, limit);
+      if (wanted !== now.camera) return fetchPicture();
+      picture.src = fresh.url;
+      await picture.decode();
+      [last, problem] = [{ ...fresh, came: Date.now() }, undefined];
+    } catch (error) {
+      problem = error instanceof DOMException ? "The camera gives no picture." : error.message;
+    }
+  }
+
+  function refresh() {
+    clearTimeout(timer);
+    draw();
+    return (loading ??= fetchPicture().then(() => {
+      loading = null;
+      draw();
+      // The editor needs no more than a likeness.
+      if (!context.editing) timer = setTimeout(resume, pause());
+    }));
+  }
+
+  const resume = () => isWatched() && refresh();
+
+  function draw() {
+    picture.hidden = !last;
+    notice.hidden = Boolean(last);
+    fill(notice, icon("camera"), problem);
+    figure.classList.toggle("old", isOld());
+    const age = isOld() && badge(`Not live: ${siteTime(last.taken, { dateStyle: "short", timeStyle: "medium" })}`, "warning");
+    fill(caption, now.label && badge(now.label), age);
+  }
+
+  const observer = new IntersectionObserver((entries) => {
+    isInView = entries.at(-1).isIntersecting;
+    resume();
+  });
+  observer.observe(host);
+  signal.addEventListener("abort", () => observer.disconnect());
+  document.addEventListener("visibilitychange", resume, { signal });
+
+  return {
+    update(attributes) {
+      const isAnother = now && now.camera !== attributes.camera;
+      now = attributes;
+      picture.alt = `Camera: ${now.label || now.camera}`;
+      picture.style.objectFit = now.fit === "cover" ? now.fit : "contain";
+      if (isAnother) last = problem = undefined;
+      draw();
+      if (isAnother) resume();
+    },
+    describe: () => ({ label: now.label ?? undefined, camera: now.camera, taken: last?.taken, live: Boolean(last) && !isOld(), problem }),
+    settled: () => loading ?? (last || problem || !(context.editing || host.checkVisibility()) ? null : refresh()),
+  };
+}

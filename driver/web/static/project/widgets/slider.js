@@ -1,0 +1,72 @@
+import { fill, h } from "../../lib/dom.js";
+import { Commanding } from "../commanding.js";
+import { objectIcon } from "../icons.js";
+import { MISSING, isTrue, numberOf, withUnit } from "../values.js";
+
+// Keys that are held down make one command.
+const PAUSE = 200;
+
+export default function slider(host, context) {
+  const input = h("input", { type: "range", oninput: hold, onchange: release, onpointerup: release, onpointercancel: drop });
+  const name = h("span", { class: "name" });
+  const reading = h("span", { class: "reading", "aria-hidden": true });
+  const commanding = new Commanding(host, context, draw);
+  const box = h("label", { class: "slider" }, name, reading, input);
+  host.append(box);
+  let now, timer;
+  let held = null; // under the person's finger, where no report may move it
+
+  function hold() {
+    clearTimeout(timer);
+    held = input.value;
+    draw();
+  }
+
+  function drop() {
+    held = null;
+    draw();
+  }
+
+  function release() {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      if (held !== null) commanding.send(held, now.label);
+      drop();
+    }, PAUSE);
+  }
+
+  function reported() {
+    const value = context.value();
+    if (/^(off|on)$/i.test(value)) return Number(isTrue(value) ? input.max : input.min);
+    return numberOf(now.suffix && value?.endsWith(now.suffix) ? value.slice(0, -now.suffix.length) : value, null);
+  }
+
+  function draw() {
+    const value = held ?? commanding.wanted ?? reported();
+    if (held === null) input.value = value ?? input.min;
+    const words = value === null ? null : withUnit(String(value), now.unit ?? now.suffix);
+    reading.textContent = words ?? MISSING;
+    input.ariaValueText = (words ?? "no value") + (context.isStale ? ", out of date" : "");
+    box.classList.toggle("unknown", value === null);
+  }
+
+  return {
+    update(attributes) {
+      now = attributes;
+      fill(name, objectIcon(now.icon), h("span", null, now.label));
+      input.ariaLabel = now.label || now.datapoint || "Slider";
+      Object.assign(input, { min: numberOf(now.min, 0), max: numberOf(now.max, 100), step: numberOf(now.step, 1) });
+      input.disabled = !isTrue(now.enabled);
+      commanding.follow();
+    },
+    describe: () => ({
+      label: now.label ?? undefined,
+      value: reported(),
+      unit: now.unit ?? now.suffix,
+      min: Number(input.min),
+      max: Number(input.max),
+      stale: context.isStale || undefined,
+      enabled: !input.disabled,
+    }),
+  };
+}
