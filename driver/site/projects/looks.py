@@ -81,7 +81,7 @@ class Looks:
 
     def attributes(self, bound: Bound) -> dict[str, Value]:
         """Those that are not as written."""
-        found = {name: each and each.value(self) for name, each in bound.bindings.items()}
+        found = {name: each.value(self) if each else None for name, each in bound.bindings.items()}
         values = {name: value and self._readings.shown(value) for name, value in found.items()}
         for name in _live(bound.type) if bound.id else ():
             if (value := self._set(bound.id, name)) is not None:

@@ -43,7 +43,13 @@ class Image(Address):
 
 class PicturesApi:
     def __init__(
-        self, config: Config, projects: Projects, access: Access, cameras: CameraResolver, guard: FileGuard, clock: Clock
+        self,
+        config: Config,
+        projects: Projects,
+        access: Access,
+        cameras: CameraResolver,
+        guard: FileGuard,
+        clock: Clock,
     ) -> None:
         self._projects, self._access, self._cameras, self._guard, self._clock = projects, access, cameras, guard, clock
         self._www, self._mask = config.root / "www", config.secrets.mask

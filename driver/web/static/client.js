@@ -1,9 +1,12 @@
-import { h } from "./lib/dom.js";
+import { h, stylesheet } from "./lib/dom.js";
 import { signedIn } from "./lib/gate.js";
-import { route } from "./lib/router.js";
+import { joinTab } from "./lib/tab.js";
 
 await signedIn();
 
-const outlet = h("main");
-document.body.append(h("div", { class: "shell" }, outlet));
-route(outlet, { assistant: () => import("./chat/view.js") });
+const [{ ClientPage }] = await Promise.all([import("./project/client.js"), stylesheet("/static/project/client.css")]);
+const name = decodeURIComponent(location.pathname.split("/")[2] ?? "");
+const shell = h("div", { class: "shell client" });
+document.body.append(shell);
+new ClientPage(shell, name);
+joinTab({ page: () => import("./project/answers.js") }, name);
