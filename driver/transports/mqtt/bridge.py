@@ -58,6 +58,7 @@ class Bridge:
                 depths = range(1, _DEEPEST_NAME + 1)
                 await connection.subscribe(f"{self._base}/{'+/' * depth}set" for depth in depths)
                 connection.publish(self._availability, b"online", retain=True)
+                await connection.flush()
                 online()
                 await connection.until_lost()
             except asyncio.CancelledError:
