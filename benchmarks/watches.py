@@ -1,6 +1,6 @@
 """A watch on simulated days in the real driver: its model calls and misses, and what a look costs.
 
-Arguments are seeds. The detector was tuned on seeds 1 and 2 of the porch, the yard and the garage.
+Arguments are seeds. The detector was tuned on the porch, the yard and the garage, with seeds below 20.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ from sim.watchday import MINUTES, PLACES, Day
 from sim.watchday.light import Light
 from sim.watchday.run import minutes_asked
 
-SEEDS = 11, 12
+SEEDS = 21, 22
 TRIALS, SIDES = 20, (4, 6, 10, 16, 32)
 TIMED_MINUTES = range(700, 760)
 

@@ -39,8 +39,9 @@ _EDGE_SHARE = 0.4
 _TINT_SHARE = 0.5
 # Noise as a share of brightness. Between these the light gets too poor for the sun to be casting shadows.
 _SUNNY, _DIM = 0.02, 0.04
-# The broadest change of contrast, in all but the most changed parts: with no shadow moving, and with strong ones.
-_CALM, _RESTLESS = 0.005, 0.04
+# The broadest change of contrast, in all but the most changed parts: in steady light, when strong shadows have moved,
+# and when they have come or gone with a cloud, which is all that they can do between two looks in a row.
+_CALM, _MOVED, _CLOUDED = 0.005, 0.04, 0.16
 # Changes of the whole picture that count: a region may show nothing but a lamp or a plain door.
 _BRIGHTNESS_RATIO = 4
 _COLOUR_SHARE = 0.15
@@ -72,9 +73,10 @@ class Glance:
         self.tints = [_layers(_halved(_halved(small.getchannel(name))), 1)[0] for name in "RB"]
 
 
-def local_changes(old: Glance, new: Glance) -> Image.Image:
+def local_changes(old: Glance, new: Glance, *, in_a_row: bool) -> Image.Image:
     """A map with a point for each cell, in which UNIT is a change of 1. The glances are of one size."""
-    return reduce(ImageChops.lighter, (peaks(found, CELL * found.width // new.size[0]) for found in _found(old, new)))
+    maps = _found(old, new, _CLOUDED if in_a_row else _MOVED)
+    return reduce(ImageChops.lighter, (peaks(found, CELL * found.width // new.size[0]) for found in maps))
 
 
 def overall_change(old: Glance, new: Glance) -> float:
@@ -108,11 +110,11 @@ def _layers(plane: Image.Image, count: int) -> list[_Layer]:
     return layers
 
 
-def _found(old: Glance, new: Glance) -> Iterator[Image.Image]:
+def _found(old: Glance, new: Glance, restless: float) -> Iterator[Image.Image]:
     """The changes in brightness at each scale, and in colour."""
     shifts = [_each(lambda a, b: b - a, a.contrast, b.contrast) for a, b in zip(old.layers, new.layers, strict=True)]
     sizes = [_each(abs, shift) for shift in shifts]
-    shadows = _shadows(sizes, new)
+    shadows = _shadows(sizes, new, restless)
     for index, scale in enumerate(_SCALES):
         nearby = sizes[index + 1].filter(ImageFilter.MaxFilter(3))
         shadow = _each(lambda a, s=scale: _least(a * s.shadow_share, s.most_shadow * shadows), nearby)
@@ -124,13 +126,13 @@ def _found(old: Glance, new: Glance) -> Iterator[Image.Image]:
         yield _unexplained(size, tinted, before, after, _SCALES[2])
 
 
-def _shadows(sizes: list[Image.Image], new: Glance) -> float:
+def _shadows(sizes: list[Image.Image], new: Glance, restless: float) -> float:
     """From 0 to 1, how far shadows may have changed. They move all over the scene at once, and a thing does not."""
     grain = _median_levels(sizes[0], new.layers[0].surroundings) * 3 / sum(new.colour)
     broad, margin = sizes[-1], int(sizes[-1].height * CLOCK_MARGIN)
     middle = _each(lambda a: a * 1000, broad.crop((0, margin, broad.width, broad.height - margin)))
     unrest = _quantile(middle.convert("L").histogram(), 0.85) / 1000
-    return _between(grain, _DIM, _SUNNY) * _between(unrest, _CALM, _RESTLESS)
+    return _between(grain, _DIM, _SUNNY) * _between(unrest, _CALM, restless)
 
 
 def _between(value: float, zero: float, one: float) -> float:

@@ -30,14 +30,14 @@ class Lookout:
         if not previous or previous.size != glance.size:
             self._ticks, self._answered = Image.new("L", (glance.size[0] // CELL, glance.size[1] // CELL)), None
             return None
-        changes = local_changes(previous, glance)
+        changes = local_changes(previous, glance, in_a_row=True)
         if self._may_have_clock and glance is not previous:
             self._find_clock(previous, glance, changes)
         if not answered:
             return None
         # Since the previous look shadows have hardly moved, so a faint thing stands out. A slow one needs the other.
         if answered is not previous:
-            changes = ImageChops.lighter(changes, local_changes(answered, glance))
+            changes = ImageChops.lighter(changes, local_changes(answered, glance, in_a_row=False))
         changes.paste(0, mask=self._ticks.point(lambda ticks: 255 * (ticks >= _LOOKS_TO_LEARN)))
         return min(MOST_CHANGE, max(max(changes.tobytes()) / UNIT, overall_change(answered, glance)))
 

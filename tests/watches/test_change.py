@@ -115,3 +115,10 @@ def test_a_clock_in_a_corner_is_learnt_and_hides_nothing_else():
 def test_comings_and_goings_at_the_edge_are_not_taken_for_a_clock():
     pictures = [filmed("garage", NOON, (300, 320, 330, 350) if n % 2 else None, "black") for n in range(8)]
     assert min(changes(*pictures, may_have_clock=True)) >= 1
+
+
+def test_a_faint_thing_that_comes_just_as_the_sun_does():
+    day = Day("porch", 12)
+    assert [event.kind.name for event in day.events if event.start == 519] == ["faint thing"]
+    cloud, thing = changes(*(day.picture(minute) for minute in range(514, 520)), may_have_clock=True)[-2:]
+    assert cloud < 1 <= thing

@@ -100,7 +100,7 @@ async def test_a_lost_camera_reads_unknown_once_and_is_asked_about_on_its_return
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 async def test_a_day_takes_a_tenth_of_the_calls_and_misses_nothing():
-    day = Day("porch", 11)
+    day = Day("porch", 21)
     asked = await minutes_asked(day.picture)
     assert day.missed(asked) == []
     assert len(asked) <= MINUTES / 10
