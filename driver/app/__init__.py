@@ -59,6 +59,9 @@ async def running(
             from driver.rules.runner import running_rules
 
             rules = await stack.enter_async_context(running_rules(config, table, parts.variables, clock))
+        # Last, or a first answer could come before the rules that are to act on it.
+        for ioserver in ioservers:
+            ioserver.board.start_watches()
         yield table
 
 

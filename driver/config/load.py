@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import tzinfo
+from itertools import product
 from pathlib import Path
 
 import tzlocal
@@ -96,8 +97,14 @@ def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | 
     if len({client.token for client in mcp_clients}) < len(mcp_clients):
         raise ConfigError(f"{file.path}: two MCP clients have the same token; give each its own")
 
-    secrets = [secret.get_secret_value() for secret in (line.password, manager.password, *(u.password for u in users))]
-    secrets += (token.get_secret_value() for token in (metrics.token, *(client.token for client in mcp_clients)))
+    trusted = {"line.password": line.password, "manager.password": manager.password}
+    limited = {f"client.user.{user.name}.password": user.password for user in users}
+    limited |= {f"{client.prefix}.token": client.token for client in mcp_clients} | {"metrics.token": metrics.token}
+    for (key, secret), (other, same) in product(limited.items(), trusted.items()):
+        if secret.get_secret_value() and secret == same:
+            warnings.append(f"{file.path}: {key} is the same as {other}, and so opens more than it should")
+
+    secrets = [secret.get_secret_value() for secret in (trusted | limited).values()]
     secrets += hsyco.password.get_secret_value(), mqtt.password.get_secret_value(), *secrets_in_url(mqtt.url or "")
     for profile in known.values():
         secrets += profile.api_key.get_secret_value(), *secrets_in_url(profile.url)

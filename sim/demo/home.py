@@ -1,5 +1,6 @@
 """Writes the demo's configuration, rules and recordings."""
 
+import secrets
 from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
@@ -23,6 +24,11 @@ IO k.doorbell = 1 :
     IO k.light.8 = 1,  # the porch light, which needs a moment
     WAIT = 1,
     IO aigen.session.door.send = "who is at cam:entrance?\""""
+TASK = {
+    "ioserver.aigen.task.boiler.prompt": "Read the display in cam:boiler",
+    "ioserver.aigen.task.boiler.field.degrees": "number 0..110 °C",
+    "ioserver.aigen.task.boiler.field.summary": "text 200",
+}
 _PROFILE_OPTIONS = ("ioserver = true", "manager = true", "client = true", f"writable = {WRITABLE}")
 # Seconds ago: closely for the last quarter of an hour, and then through the day.
 _STILLS = (*range(0, 900, 30), *range(900, 86_400, 1_800))
@@ -51,8 +57,8 @@ def write(home: Path, around: Surroundings, profile: Profile | None, changes: Ma
         "line.password": around.password,
         "http.listen": around.http,
         "manager.password": around.password,
-        f"client.user.{OCCUPANT}.password": around.password,
-        f"mcp.client.{MCP_CLIENT}.token": around.password,
+        f"client.user.{OCCUPANT}.password": around.occupant_password,
+        f"mcp.client.{MCP_CLIENT}.token": secrets.token_hex(16),
         f"mcp.client.{MCP_CLIENT}.writable": WRITABLE,
         "ioserver.aigen.profile": profile.id,
         "rules": "rules/*.txt",
@@ -69,7 +75,7 @@ def write(home: Path, around: Surroundings, profile: Profile | None, changes: Ma
         values[f"camera.{name}.recordings"] = _record(home, around, name)
         values[f"camera.{name}.recordings.timezone"] = "UTC"
     for name, lines in (
-        (settings.FILE, [f"{key} = {value}" for key, value in {**values, **DATALOGGERS, **changes}.items()]),
+        (settings.FILE, [f"{key} = {value}" for key, value in {**values, **TASK, **DATALOGGERS, **changes}.items()]),
         (profiles.FILE, [profile.file_text, *(f"{profile.id}.{option}" for option in _PROFILE_OPTIONS)]),
         (RULES_FILE, [RULE]),
     ):

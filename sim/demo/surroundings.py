@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 @dataclass
 class Surroundings:
-    """They run on threads of their own. One fresh password opens everything."""
+    """They run on threads of their own. One fresh password opens all but the occupant's page."""
 
     password: str
     line: Address
@@ -39,6 +39,7 @@ class Surroundings:
     hsyco: SimHsyco
     stand_in: StandIn
     cameras: dict[str, SimCamera]
+    occupant_password: str = field(default_factory=partial(secrets.token_hex, 6))
     loop: asyncio.AbstractEventLoop = field(init=False)
 
     def run(self, function: Callable[..., T], *arguments: object) -> T:

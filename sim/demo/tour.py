@@ -1,5 +1,6 @@
 """What the demo shows, through the line protocol."""
 
+import json
 from pathlib import Path
 
 import click
@@ -9,7 +10,7 @@ from driver.transports.client import Answer, LineClient, SentMessage
 from sim.building import CAMERAS
 from sim.building.devices import DOORBELL
 from sim.console.run import run_console
-from sim.demo.home import OCCUPANT, RULE, RULES_FILE, Profile
+from sim.demo.home import OCCUPANT, RULE, RULES_FILE, TASK, Profile
 from sim.demo.surroundings import MQTT_USER, Surroundings
 
 # A session, what is staged for it, and its prompt.
@@ -38,13 +39,16 @@ def play(around: Surroundings) -> bool:
     """Whether every prompt got an answer."""
     with LineClient(around.line, around.password) as client:
         around.wait_for_link(client)
-        return all([_show(_ring(client)), *(_show(_ask(client, *example)) for example in _EXAMPLES)])
+        answered = [_show(_ring(client)), *(_show(_ask(client, *example)) for example in _EXAMPLES)]
+        return all([*answered, _run_task(client)])
 
 
 def hand_over(home: Path, around: Surroundings) -> None:
     click.echo(f"""
-Your turn. The Manager is at http://{around.http}, and the page of the occupant {OCCUPANT} at /client there.
-The password of both is {around.password}. Here, try:
+Your turn. In a browser:
+  http://{around.http}         the Manager; password {around.password}
+  http://{around.http}/client  an occupant's page; name {OCCUPANT}, password {around.occupant_password}
+Here, try:
   get k.light.*
   watch aigen.session.door.response
   set {DOORBELL} = 1
@@ -75,6 +79,19 @@ def _ask(client: LineClient, session_id: str, staged: str, prompt: str) -> Answe
         client.write(f"{session}.attach", staged)
     click.secho(f"IO {session}.send = {prompt}", bold=True)
     return client.ask(session, prompt)
+
+
+def _run_task(client: LineClient) -> bool:
+    click.echo("\nA task answers in typed datapoints, which read unknown where the model cannot tell:")
+    task, values = "aigen.task.boiler", dict[str, str]()
+    click.secho("\n".join([*(f"{key} = {value}" for key, value in TASK.items()), f"IO {task}.run = demo-1"]), bold=True)
+    client.request(f"SUB {task}.*")
+    client.write(f"{task}.run", "demo-1")
+    while "demo-1" not in values.get(f"{task}.result", ""):
+        values.update([client.next_change()])
+    for name in "degrees", "summary", "reason":
+        click.echo(printable(f"{task}.{name} = {values[f'{task}.{name}']}"))
+    return bool(json.loads(values[f"{task}.result"])["status"] == "ok")
 
 
 def _show(answer: Answer) -> bool:

@@ -7,6 +7,7 @@ import signal
 import click
 import uvloop
 
+from providers.models import PROVIDERS
 from sim.provider.server import StandIn
 
 
@@ -18,7 +19,8 @@ async def serve(port: int, delay: float) -> None:
     stand_in.delay = delay
     async with stand_in:
         click.echo(stand_in.url)
-        click.echo("This is a stand-in provider, not a model.", err=True)
+        paths = ", ".join(stand_in.base_url(name).removeprefix(stand_in.url) for name in PROVIDERS)
+        click.echo("This is a stand-in provider, not a model. Its APIs are at " + paths, err=True)
         await stopped.wait()
 
 

@@ -127,7 +127,8 @@ async def test_only_what_is_configured_is_imported(site, monkeypatch):
 async def test_the_demo_plays_the_examples_and_says_what_answers(tmp_path):
     result = await aigen("demo", env=os.environ | {"TMPDIR": str(tmp_path)})
     assert (result.returncode, result.stderr) == (0, "")
-    assert result.stdout.count("[stand-in, not a model]") == 5
+    assert result.stdout.count("[stand-in, not a model]") == 6
+    assert "aigen.task.boiler.degrees = unknown" in result.stdout
     assert result.stdout.count("640x360 image") == 5
     assert (result.stdout.count(", latest 2"), result.stdout.count(", recorded 2")) == (4, 1)
     assert not list(tmp_path.iterdir())
@@ -135,7 +136,11 @@ async def test_the_demo_plays_the_examples_and_says_what_answers(tmp_path):
 
 async def test_the_demo_takes_a_profile_and_ends_in_the_console(site):
     site.configure()
-    site.stand_in.script += [Answer("scripted")] * 6
+    site.stand_in.script += [
+        *[Answer("scripted")] * 5,
+        Answer('{"degrees": 68, "summary": "Warm."}'),
+        Answer("scripted"),
+    ]
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"set k.dimmer.1 = 37\nask my own question\nget k.dimmer.1\nquit\n")
     result = await aigen("demo", "--profile", f"{site.home}/config/aigen_profiles.ini:p", stdin=terminal)

@@ -166,6 +166,12 @@ def test_unknown_profile_keys_and_repeats_are_warnings(tmp_path):
     ]
 
 
+def test_a_limited_secret_that_opens_the_manager_is_a_warning(tmp_path):
+    settings = "line.password = a\nmanager.password = b\nclient.user.guest.password = b\nmetrics.token = c"
+    [warning] = loaded(tmp_path, settings).warnings
+    assert "client.user.guest.password is the same as manager.password" in warning
+
+
 def test_a_file_as_people_type_it_reads_as_a_clean_one(tmp_path):
     clean = loaded(
         tmp_path, "timezone = Europe/Rome\nioserver.aigen.history = false\nioserver.aigen.system = Perché no?"

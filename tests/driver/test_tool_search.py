@@ -150,7 +150,7 @@ async def test_a_feature_that_the_api_lacks_cannot_be_turned_on(run):
 
 async def test_the_real_catalog_is_grouped_and_its_writers_are_known(site, wire, monkeypatch):
     made = []
-    monkeypatch.setattr(catalog, "spec_of", lambda tool: made.append(spec_of(tool)) or made[-1])
+    monkeypatch.setattr(catalog, "spec_of", lambda *given: made.append(spec_of(*given)) or made[-1])
     client = await site.start(wire=wire)
     site.stand_in.script += replace(use("hsyco_io_query"), finds=["hsyco_io_query"]), Answer("None.")
     assert (await client.ask("Which lights are on?"))["response"] == "None."

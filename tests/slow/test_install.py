@@ -23,5 +23,5 @@ def test_a_wheel_and_a_git_install_both_run(tmp_path):
     for number, source in enumerate([next(tmp_path.glob("aigen-*.whl")), f"git+{CHECKOUT.as_uri()}"]):
         run("pip", "install", "--quiet", "--constraint", CHECKOUT / "constraints.txt", source)
         assert run("aigen", "init", "--home", f"home{number}").count("wrote") == 2
-        assert run("aigen", "demo").count("[stand-in, not a model]") == 5
+        assert run("aigen", "demo").count("[stand-in, not a model]") == 6
         run("pip", "uninstall", "--quiet", "--yes", "aigen")

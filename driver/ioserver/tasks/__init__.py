@@ -46,9 +46,12 @@ class TaskBoard:
         return {name: task for name, task in self.tasks.items() if task.settings.pool}
 
     def start(self) -> None:
-        around = self._around
         for task in self.tasks.values():
             task.open()
+
+    def start_watches(self) -> None:
+        around = self._around
+        for task in self.tasks.values():
             if watch := task.settings.watch:
                 watching = keep_watch(watch, task, self._config, around.table, around.clock)
                 around.work.start(watching, f"watch of {task.name}")
