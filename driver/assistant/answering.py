@@ -50,8 +50,8 @@ class Services:
 class Answering:
     """What it has spent, said and made can be read even after it is cancelled."""
 
-    def __init__(self, conversation: Conversation, transcript: Transcript, services: Services) -> None:
-        self._conversation, self._transcript, self._services = conversation, transcript, services
+    def __init__(self, conversation: Conversation, transcript: Transcript, services: Services, tab: str) -> None:
+        self._conversation, self._transcript, self._services, self._tab = conversation, transcript, services, tab
         self._config, self._role = services.config, conversation.owner.role
         self._errands = services.errands(conversation)
         # As they are now: the selectors may change while it works.
@@ -115,6 +115,7 @@ class Answering:
             earlier_result=partial(earlier_result, conversation, self._transcript),
             is_submitted=conversation.uploads.was_sent,
             on_generated=self.generated.append,
+            tab=self._tab,
         )
         writable = () if is_occupant else profile.writable
         caller = Caller(self._role, profile.tools, self._errands.asker, writable, profile.name, workspace=workspace)

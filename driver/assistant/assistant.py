@@ -62,9 +62,15 @@ class Assistant:
                 await self._tasks.cancel_all()
 
     async def send(
-        self, conversation: Conversation, text: str, file_ids: Sequence[str], model: str, reasoning: Reasoning | None
+        self,
+        conversation: Conversation,
+        text: str,
+        file_ids: Sequence[str],
+        model: str,
+        reasoning: Reasoning | None,
+        tab: str,
     ) -> None:
-        """Returns once the message is saved."""
+        """Returns once the message is saved. `tab` is the page that sent it, which the Client Page tools ask."""
         if len(text) > MAX_MESSAGE:
             raise Refused("limit", f"a message takes {MAX_MESSAGE:,} characters; attach a longer text as a file")
         if not text.strip() and not file_ids:
@@ -83,25 +89,26 @@ class Assistant:
             turn = KeptTurn(list(await memory.unfinished_turn(conversation, transcript))) if state.unanswered else None
             return Change(changes, [*_how_it_ended(state), message], turn=turn, spent=Totals(messages=1), title=title)
 
-        await self._start(conversation, model, reasoning, opening)
+        await self._start(conversation, model, reasoning, tab, opening)
 
-    async def retry(self, conversation: Conversation, model: str, reasoning: Reasoning | None) -> None:
+    async def retry(self, conversation: Conversation, model: str, reasoning: Reasoning | None, tab: str) -> None:
         async def opening(transcript: Transcript) -> Change:
             if not conversation.state.unanswered:
                 raise Refused("invalid", "there is no message to try again")
             has_begun = transcript.entries[-1] is not transcript.message
             return Change(entries=_how_it_ended(conversation.state) if has_begun else [])
 
-        await self._start(conversation, model, reasoning, opening)
+        await self._start(conversation, model, reasoning, tab, opening)
 
-    async def compact(self, conversation: Conversation, model: str) -> None:
+    async def compact(self, conversation: Conversation, model: str, tab: str) -> None:
         async def opening(transcript: Transcript) -> Change:
             if not transcript.turns:
                 raise Refused("invalid", "there is nothing to summarize yet")
             return Change({"status": "compacting"})
 
         state = conversation.state
-        await self._start(conversation, model, state.reasoning if model in ("", state.model) else None, opening, True)
+        reasoning = state.reasoning if model in ("", state.model) else None
+        await self._start(conversation, model, reasoning, tab, opening, True)
 
     async def stop(self, conversation: Conversation, error: str = "") -> None:
         if run := self._runs.get(conversation):
@@ -132,6 +139,7 @@ class Assistant:
         conversation: Conversation,
         model: str,
         reasoning: Reasoning | None,
+        tab: str,
         opening: Callable[[Transcript], Awaitable[Change]],
         compact: bool = False,
     ) -> None:
@@ -139,7 +147,7 @@ class Assistant:
         model = model or conversation.state.model or await self.models.default(role)
         self.models.provider(role, model)
         self._require_turn(conversation)
-        self._runs[conversation] = run = Run(conversation, self._services, compact=compact)
+        self._runs[conversation] = run = Run(conversation, self._services, tab, compact=compact)
         async with AsyncExitStack() as stack:
             stack.callback(run.ended.set)
             stack.callback(self._runs.pop, conversation)

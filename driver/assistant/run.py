@@ -31,8 +31,9 @@ def after_interruption(state: ChatState) -> Change:
 
 
 class Run:
-    def __init__(self, conversation: Conversation, services: Services, *, compact: bool = False) -> None:
+    def __init__(self, conversation: Conversation, services: Services, tab: str, *, compact: bool = False) -> None:
         self._conversation, self._services, self._before = conversation, services, conversation.state
+        self._tab = tab
         # A message that was waiting for room is answered once there is some.
         self._compact, self._answer = compact, not compact or self._before.cause == "no_room"
         self._stop: asyncio.Future[str] = asyncio.get_running_loop().create_future()
@@ -45,7 +46,7 @@ class Run:
     async def carry_out(self, transcript: Transcript) -> bool:
         """Whether a message was answered."""
         conversation, loop = self._conversation, asyncio.get_running_loop()
-        answering, began = Answering(conversation, transcript, self._services), loop.time()
+        answering, began = Answering(conversation, transcript, self._services, self._tab), loop.time()
         outcome = await self._outcome(answering)
         if not self._answer:
             change = self._compacted(answering.reason(outcome))

@@ -20,3 +20,4 @@ class Workspace:
     # Whether the upload has been sent with a message, and is not still in the composer.
     is_submitted: Callable[[CachedFile], bool] = lambda file: True
     on_generated: Callable[[CachedFile], None] = lambda file: None
+    tab: str = ""  # the page that sent the message, among its owner's

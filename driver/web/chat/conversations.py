@@ -22,7 +22,15 @@ class Choice(ModelChoice):
     reasoning: Reasoning | None = None
 
 
-class Message(Choice):
+class FromPage(ModelChoice):
+    tab: str = Field("", max_length=64)
+
+
+class Retry(Choice, FromPage):
+    pass
+
+
+class Message(Retry):
     text: str = ""
     files: list[str] = Field([])
 
@@ -62,19 +70,20 @@ class ConversationsApi:
 
     @route("POST", f"{ONE}/messages")
     async def send(self, call: Call, given: Message) -> None:
-        await self._assistant.send(self._own(call), given.text, given.files, given.model or "", given.reasoning)
+        model = given.model or ""
+        await self._assistant.send(self._own(call), given.text, given.files, model, given.reasoning, given.tab)
 
     @route("POST", f"{ONE}/stop")
     async def stop(self, call: Call) -> None:
         await self._assistant.stop(self._own(call))
 
     @route("POST", f"{ONE}/retry")
-    async def retry(self, call: Call, given: Choice) -> None:
-        await self._assistant.retry(self._own(call), given.model or "", given.reasoning)
+    async def retry(self, call: Call, given: Retry) -> None:
+        await self._assistant.retry(self._own(call), given.model or "", given.reasoning, given.tab)
 
     @route("POST", f"{ONE}/compact")
-    async def compact(self, call: Call, given: ModelChoice) -> None:
-        await self._assistant.compact(self._own(call), given.model or "")
+    async def compact(self, call: Call, given: FromPage) -> None:
+        await self._assistant.compact(self._own(call), given.model or "", given.tab)
 
     def _own(self, call: Call) -> Conversation:
         return self._assistant.shelf.get(call.who, call["id"])

@@ -7,6 +7,9 @@ from driver.site.dataloggers import Dataloggers
 from driver.site.directory import Directory
 from driver.site.projects.access import Access
 from driver.site.timeline import Timeline
+from driver.web.project_data.charts import ChartsApi
+from driver.web.project_data.rows import RowsApi
+from driver.web.status.history import HistoryApi
 
 
 def project_data_api(
@@ -18,4 +21,5 @@ def project_data_api(
     dataloggers: Dataloggers,
     clock: Clock,
 ) -> list[object]:
-    return []
+    history = HistoryApi(config, table, directory, timeline, dataloggers, clock)
+    return [RowsApi(config, access), ChartsApi(config, access, history)]

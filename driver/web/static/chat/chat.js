@@ -3,6 +3,7 @@
 import { api } from "../lib/api.js";
 import { fill, h, stylesheet } from "../lib/dom.js";
 import { watch } from "../lib/live.js";
+import { tabId } from "../lib/tab.js";
 import { button, emptyState, iconButton, spinner, toast } from "../lib/ui.js";
 import { Composer } from "./composer.js";
 import { pathOf } from "./conversation.js";
@@ -120,7 +121,7 @@ export class Chat {
   #order(verb) {
     const { model, reasoning } = this.#models.choice;
     this.#composer.focus();
-    return api.post(pathOf(this.#draft.id, verb), verb === "compact" ? { model } : { model, reasoning });
+    return api.post(pathOf(this.#draft.id, verb), { model, tab: tabId, ...(verb === "retry" && { reasoning }) });
   }
 
   #showModels() {

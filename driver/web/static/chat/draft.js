@@ -1,6 +1,7 @@
 // The next message of one conversation: its text, model and files. It outlasts the view, and the tab keeps its text.
 
 import { api, role, session } from "../lib/api.js";
+import { tabId } from "../lib/tab.js";
 import { pathOf } from "./conversation.js";
 import { Transfer } from "./transfer.js";
 
@@ -116,7 +117,7 @@ export class Draft extends EventTarget {
       this.set({ sending: "posting" });
       const { text } = this;
       const files = this.uploads.map(({ id }) => id);
-      await api.post(pathOf(await this.#created(), "messages"), { text: text.trim(), files, ...choice });
+      await api.post(pathOf(await this.#created(), "messages"), { text: text.trim(), files, tab: tabId, ...choice });
       this.settle();
       this.transfers = this.transfers.filter(({ error }) => !error);
       // Whatever was typed meanwhile stays.

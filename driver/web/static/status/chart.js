@@ -60,8 +60,8 @@ function summary(series) {
   return [lowest, figure("Highest", Math.max(...known.map((piece) => piece.high ?? piece.value))), gap];
 }
 
-/** `show(series)` draws, and draws again. */
-export function chart(label, signal) {
+/** `show(series)` draws, and draws again. `height()` gives the pixels that the drawing may take. */
+export function chart(label, signal, height) {
   const readout = h("div", { class: "readout" });
   const steering = { onkeydown, onpointermove: point, onpointerdown: point, onblur: () => select(null) };
   const slider = { role: "slider", tabindex: 0, "aria-label": `Chart of ${label}` };
@@ -74,7 +74,7 @@ export function chart(label, signal) {
 
   function draw() {
     if (!series || !canvas.clientWidth) return;
-    drawn = plot(series, canvas.clientWidth);
+    drawn = plot(series, canvas.clientWidth, height?.());
     drawn.node.append(cursor);
     fill(canvas, drawn.node);
     select(index);
@@ -138,5 +138,5 @@ export function chart(label, signal) {
     if (!sheet.contains(document.activeElement)) tabulate();
   }
 
-  return { node: h("div", { class: "chart" }, readout, canvas, table), show };
+  return { node: h("div", { class: "chart" }, readout, canvas, table), show, draw };
 }

@@ -5,20 +5,12 @@ import { fill, h } from "../lib/dom.js";
 import { siteTime } from "../lib/format.js";
 import { button, dialog, emptyState, iconButton, notice } from "../lib/ui.js";
 import { loading, searchBox } from "./parts.js";
+import { PERIODS, moved } from "./periods.js";
 import { pinned } from "./pins.js";
 import { address, go } from "./place.js";
 import { pointList } from "./point-list.js";
 import { seriesChart } from "./series.js";
 
-const DAY = 86_400;
-const PERIODS = {
-  "1h": ["Hour", 3600],
-  "6h": ["6 hours", 6 * 3600],
-  "1d": ["Day", DAY],
-  "7d": ["Week", 7 * DAY],
-  "30d": ["Month", 30 * DAY],
-  "1y": ["Year", 365 * DAY],
-};
 // No datapoint's name has a space.
 const DATALOGGER = "datalogger ";
 const AT_FIRST = 4;
@@ -44,10 +36,7 @@ export default function history(body, signal) {
     go({ chart: keys.length > 1 ? keys.filter((each) => each !== key) : "" });
   }
 
-  function move(direction) {
-    const until = (Date.parse(period.until) || Date.now()) + direction * period.seconds * 1000;
-    go({ until: until < Date.now() - period.seconds * 100 ? new Date(until).toISOString() : null });
-  }
+  const move = (direction) => go({ until: moved(period, direction) });
 
   function follow(wanted) {
     query = wanted;

@@ -1,0 +1,3 @@
+import { historyWidget } from "./history.js";
+
+export default historyWidget("datapoint");
