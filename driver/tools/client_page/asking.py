@@ -19,7 +19,7 @@ from driver.tools.tool import Paged, ToolError
 MOST_ROWS = 500  # in one answer
 _MOST_CHOICES = 20
 _OWN_PAGE = "it is always the user's own page"
-_LINE_BREAKS = {code: "\\n" for code in (0x85, 0x2028, 0x2029)}
+_LINE_BREAKS = dict.fromkeys((133, 8232, 8233), "\\n")
 
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 

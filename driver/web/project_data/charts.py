@@ -8,7 +8,7 @@ from driver.site.privacy import Privacy
 from driver.site.projects.access import Access
 from driver.site.visitors import MANAGER
 from driver.web.api import Call, parsed, route
-from driver.web.project_data.address import Address
+from driver.web.project.address import Address
 from driver.web.status.history import HistoryApi, Period
 from driver.web.status.series import Series
 

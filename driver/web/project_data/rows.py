@@ -11,7 +11,7 @@ from driver.site.projects.access import Access
 from driver.site.visitors import MANAGER
 from driver.tools.tool import ToolError
 from driver.web.api import Call, route
-from driver.web.project_data.address import Address
+from driver.web.project.address import Address
 from driver.web.project_data.copies import Copy
 
 _NOT_SET_UP = "this table's data has not been set up"
