@@ -4,6 +4,7 @@ import { current } from "./current.js";
 
 const MOST_NAMED = 20;
 const MOST_PAGES = 200;
+const LOADING = 3000;
 
 const isOutside = ({ left, top, right, bottom }, page) =>
   page.width > 0 && (left >= page.right || top >= page.bottom || right < page.left || bottom < page.top);
@@ -32,6 +33,12 @@ function exposed() {
   return [...seen.values()];
 }
 
+/** One that has not been scrolled to has no rows yet. */
+function tablesLoaded() {
+  const loading = exposed().map(({ widget }) => widget.tableData && widget.settled());
+  return Promise.race([Promise.all(loading), new Promise((resolve) => setTimeout(resolve, LOADING))]);
+}
+
 const told = (item) => ({
   handle: handleOf(item),
   id: item.node.attributes.id ?? "",
@@ -55,7 +62,8 @@ function find(handle, noun, fits = () => true) {
   throw new Error(`${problem}; give one of these as handle: ${listed((found.length ? found : all).map(named))}`);
 }
 
-export function context({ offset, limit }) {
+export async function context({ offset, limit }) {
+  await tablesLoaded();
   const { project, page, pages, node } = surface();
   const items = exposed();
   return {
@@ -68,7 +76,8 @@ export function context({ offset, limit }) {
   };
 }
 
-export function object({ handle, offset, limit }) {
+export async function object({ handle, offset, limit }) {
+  await tablesLoaded();
   const item = find(handle, "object");
   const held = exposed().filter(({ holder }) => holder?.node === item.node);
   return { object: told(item), count: held.length, objects: held.slice(offset, offset + limit).map(told) };

@@ -103,7 +103,7 @@ export default function table(host, context) {
     redraw();
   }
 
-  whileSeen(node, context.signal, () => renew().then(() => RENEWAL));
+  const hurry = whileSeen(node, context.signal, () => renew().then(() => RENEWAL));
 
   function update(next) {
     const [before, { datasourceid = "", datamode }] = [attributes, context.node.attributes];
@@ -118,13 +118,13 @@ export default function table(host, context) {
     const named = `${datasourceid.trim().toLowerCase()}${datamode && datamode !== "datasource" ? ` ${datamode}` : ""}`;
     if (named !== source) [source, loaded, problem] = [named, void view.load(), ""];
     if (loaded) show(loaded.data, problem);
-    else renew();
+    else hurry();
     redraw();
   }
 
   function describe() {
     const label = attributes.label || undefined;
-    if (!loaded) return { label, problem: problem || "It is still loading." };
+    if (!loaded) return { label, problem: problem || "It has not loaded its rows yet." };
     const { datasource, filter, sort } = statusOf(view, grid);
     const sorted = sort ? `${sort.label}, ${sort.descending ? "descending" : "ascending"}` : undefined;
     const columns = view.visibleColumns.map((column) => column.label);
