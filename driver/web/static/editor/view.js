@@ -1,1 +1,39 @@
-export default function view(root) {}
+// #/projects: the project that is open in the driver, or else the list of them.
+
+import { fill, h, stylesheet } from "../lib/dom.js";
+import { button, emptyState, spinner } from "../lib/ui.js";
+import { Draft } from "./draft.js";
+import { editor } from "./editor.js";
+import { projectList } from "./list.js";
+
+await Promise.all(["./editor.css", "./panels.css"].map((name) => stylesheet(import.meta.resolve(name))));
+
+let onShow = Promise.withResolvers();
+
+/** Resolves to the Draft that the view draws, as soon as it is on show. */
+export const drawn = () => onShow.promise;
+
+export default function view(root, { signal }) {
+  const draft = new Draft(signal);
+  let [shown, part] = [null, null];
+
+  // It listens first, so that no part hears of a project other than its own.
+  draft.on("change", () => {
+    const wanted = draft.error ? "error" : draft.open ? `project ${draft.open.name}` : "list";
+    if (wanted === shown) return;
+    const takesFocus = shown && (root.contains(document.activeElement) || document.activeElement.matches("body, dialog *"));
+    part?.abort();
+    [shown, part] = [wanted, new AbortController()];
+    const reload = button("Reload", { onclick: () => location.reload() });
+    if (draft.error) fill(root, emptyState("alert", "The projects cannot be shown", draft.error.message, reload));
+    else (draft.open ? editor : projectList)(root, draft, part.signal);
+    if (takesFocus) root.querySelector("h1")?.focus();
+  }, signal);
+
+  fill(root, h("div", { class: "empty" }, spinner()));
+  onShow.resolve(draft);
+  signal.addEventListener("abort", () => {
+    part?.abort();
+    onShow = Promise.withResolvers();
+  });
+}

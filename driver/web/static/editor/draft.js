@@ -1,0 +1,187 @@
+// The driver's draft, as this page sees it: with the edits that are on their way there laid over it.
+
+import { api } from "../lib/api.js";
+import { watch } from "../lib/live.js";
+import { toast } from "../lib/ui.js";
+import { differing, indexed, pagesOf, withEdits } from "./tree.js";
+
+const PERSON = "user";
+const PATIENCE = 10_000;
+
+const focusOf = ({ page, selection }) => JSON.stringify([page, selection]);
+
+/** Tells of "change", of "preview" while a drag lasts, and of "foreign" edits, which are not this person's. */
+export class Draft extends EventTarget {
+  projects = null;
+  open = null;
+  project = null;
+  index = new Map();
+  page = null;
+  selection = [];
+  error = null;
+  /** Functions that say whether the person is in the middle of something. */
+  hands = new Set();
+  #served = null;
+  #pending = [];
+  #previewed = [];
+  #told = [];
+  #isFocusQueued = false;
+  #queue = Promise.resolve();
+
+  constructor(signal) {
+    super();
+    const onError = (error) => ((this.error = error), this.#tell("change"));
+    watch("editor", {}, { signal, onData: (item) => this.#hear(item), onError });
+  }
+
+  on(types, listener, signal) {
+    for (const type of types.split(" ")) this.addEventListener(type, listener, { signal });
+  }
+
+  nodeOf = (key) => this.index.get(key)?.node;
+  parentOf = (key) => this.index.get(key)?.parent;
+
+  /** From its parent up to the project. */
+  ancestorsOf(key) {
+    const parent = this.parentOf(key);
+    return parent ? [parent, ...this.ancestorsOf(parent.key)] : [];
+  }
+
+  /** The selected objects that are not inside another of them, in the order of drawing. */
+  get outermost() {
+    const keys = new Set(this.selection);
+    const isOutermost = (key) => keys.has(key) && !this.ancestorsOf(key).some((node) => keys.has(node.key));
+    return [...this.index.keys()].filter(isOutermost).map(this.nodeOf);
+  }
+
+  get isUnderWay() {
+    return this.#pending.length > 0;
+  }
+
+  get isDirty() {
+    return this.open.dirty || this.isUnderWay;
+  }
+
+  /** Resolves to whether the condition came true in time. */
+  until(condition) {
+    return new Promise((resolve) => {
+      const over = new AbortController();
+      const end = (result) => (over.abort(), clearTimeout(timer), resolve(result));
+      const timer = setTimeout(end, PATIENCE, false);
+      this.on("change", () => condition() && end(true), over.signal);
+      if (condition()) end(true);
+    });
+  }
+
+  select(selection, page = this.page) {
+    if (focusOf({ page, selection }) === focusOf(this)) return;
+    Object.assign(this, { page, selection });
+    this.#prune();
+    this.#sendFocus();
+    this.#tell("change");
+  }
+
+  preview(edits) {
+    this.#previewed = edits;
+    this.#compose();
+    this.#tell(edits.length ? "preview" : "change");
+  }
+
+  /** Resolves, once they are on show, to the keys of what they added; or to null, having said why not. */
+  edit(edits, merge) {
+    if (!edits.length) return Promise.resolve([]);
+    const waiting = this.#pending.at(-1);
+    // A key that is held down makes edits faster than they can be sent, and each replaces the last.
+    const isMerged = merge && waiting?.merge === merge && !waiting.isSent;
+    const batch = Object.assign(isMerged ? waiting : {}, { edits, merge });
+    if (!isMerged) {
+      this.#pending.push(batch);
+      batch.done = this.#send(batch);
+    }
+    this.#compose();
+    this.#tell("change");
+    return batch.done;
+  }
+
+  /** POST /editor/<verb>, after all that was asked before. */
+  ask(verb, data) {
+    return this.#inTurn(() => api.post(`/editor/${verb}`, data));
+  }
+
+  #inTurn(work) {
+    const result = this.#queue.then(work);
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  async #send(batch) {
+    const known = this.open.version;
+    try {
+      const { version, keys } = await this.#inTurn(() => {
+        batch.isSent = true;
+        return api.post("/editor/edits", { version: known, edits: batch.edits, merge: batch.merge });
+      });
+      await this.until(() => !this.open || this.open.version >= version);
+      return keys;
+    } catch (error) {
+      toast(error.message, "bad");
+      return null;
+    } finally {
+      this.#pending = this.#pending.filter((other) => other !== batch);
+      this.#compose();
+      this.#tell("change");
+    }
+  }
+
+  #sendFocus() {
+    if (this.#isFocusQueued) return;
+    this.#isFocusQueued = true;
+    this.#inTurn(() => {
+      this.#isFocusQueued = false;
+      if (!this.page || focusOf(this) === (this.#told.at(-1) ?? focusOf(this.open))) return;
+      this.#told.push(focusOf(this));
+      return api.post("/editor/focus", { page: this.page, selection: this.selection }).catch(() => this.#told.pop());
+    });
+  }
+
+  #hear({ open, ...rest }) {
+    const [before, served] = [this.open, this.#served];
+    const isSame = open && before?.name === open.name;
+    Object.assign(this, rest, { open, error: null });
+    this.#served = open && (open.project ?? served);
+    if (!isSame) [this.#pending, this.#previewed, this.#told] = [[], [], []];
+    if (!isSame) [this.page, this.selection] = [open?.page, open?.selection ?? []];
+    else if (focusOf(open) !== focusOf(before)) this.#follow(open);
+    if (this.#served !== served) this.#compose();
+    this.#tell("change");
+    if (isSame && open.version !== before.version && open.last_edit && open.last_edit.by !== PERSON) {
+      this.#tell("foreign", { ...open.last_edit, keys: differing(indexed(served), indexed(this.#served)) });
+    }
+  }
+
+  /** The driver's focus is taken up, unless it echoes ours or would interrupt the person. */
+  #follow(open) {
+    const echoed = this.#told.indexOf(focusOf(open));
+    this.#told = echoed < 0 ? [] : this.#told.slice(echoed + 1);
+    if (echoed >= 0 || this.#isFocusQueued) return;
+    if ([...this.hands].some((isBusy) => isBusy())) return this.#sendFocus();
+    [this.page, this.selection] = [open.page, open.selection];
+    if (!open.project) this.#prune();
+  }
+
+  #compose() {
+    const edits = [...this.#pending.flatMap((batch) => batch.edits), ...this.#previewed];
+    const project = this.#served && withEdits(this.#served, edits);
+    if (project !== this.project) [this.project, this.index] = [project, project ? indexed(project) : new Map()];
+    this.#prune();
+  }
+
+  #prune() {
+    if (!this.index.has(this.page)) this.page = (this.project && pagesOf(this.project)[0]?.key) ?? null;
+    this.selection = this.selection.filter((key) => this.ancestorsOf(key).at(-2)?.key === this.page);
+  }
+
+  #tell(type, detail) {
+    this.dispatchEvent(new CustomEvent(type, { detail }));
+  }
+}

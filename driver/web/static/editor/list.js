@@ -1,0 +1,69 @@
+// The projects, while none is open.
+
+import { fill, h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { action, button, dialog, emptyState, field, notice } from "../lib/ui.js";
+
+const SIZES = [["Wall panel or tablet", 1024, 640], ["Desktop", 1280, 720], ["Phone", 390, 760]];
+
+export function projectList(root, draft, signal) {
+  const fault = h("div");
+  const content = h("div");
+  const create = () => button("New project", { icon: "plus", kind: "primary", onclick: () => askNew(draft) });
+  const another = create();
+  let shown;
+
+  async function open(name) {
+    fill(fault);
+    try {
+      await draft.ask("open", { name });
+    } catch (error) {
+      fill(fault, notice("bad", h("strong", null, `${name} cannot be opened. `), error.message));
+    }
+  }
+
+  function card(name) {
+    const opener = h("button", { type: "button", onclick: () => open(name) }, icon("layout"), h("span", null, name));
+    const label = `Open ${name} as occupants see it`;
+    const href = `/client/${encodeURIComponent(name)}`;
+    return h("li", null, opener, h("a", { class: "icon-button", href, target: "_blank", "aria-label": label, title: label }, icon("eye")));
+  }
+
+  function draw() {
+    const { projects } = draft;
+    if (shown === (shown = JSON.stringify(projects))) return;
+    const about = "A project is a set of pages with switches, values, cameras and charts, for the people in the building.";
+    const where = "Make one here, or ask the Assistant to. HSYCO's own are found in www/projects.";
+    another.hidden = !projects.length;
+    fill(content, projects.length ? h("ul", null, projects.map(card)) : emptyState("layout", "No projects yet", about, where, create()));
+  }
+
+  fill(root, h("div", { class: "page stack project-list" }, h("header", null, h("h1", { tabindex: -1 }, "Projects"), another), fault, content));
+  draft.on("change", draw, signal);
+  draw();
+}
+
+function askNew(draft) {
+  const asName = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").match(/[a-z\d]+/g)?.join("-").slice(0, 60) ?? "";
+  let isNamed = false;
+  const name = h("input", { class: "mono", required: true, autocapitalize: "none", spellcheck: "false", oninput: () => (isNamed = true) });
+  const title = h("input", { required: true, autofocus: true, maxlength: 200, oninput: () => isNamed || (name.value = asName(title.value)) });
+  const size = h("select", null, SIZES.map(([label, width, height]) => h("option", null, `${label}, ${width} × ${height}`)));
+  const fault = h("div");
+  const onsubmit = action(async () => {
+    const [, width, height] = SIZES[size.selectedIndex];
+    try {
+      await draft.ask("create", { name: name.value.trim(), title: title.value.trim(), width, height });
+      node.close();
+    } catch (error) {
+      fill(fault, notice("bad", error.message));
+    }
+  });
+  const fields = [
+    field("Title", title),
+    field("Name", name, "Names its folder, and is part of its address."),
+    field("Size", size, "Pages are scaled to the screen. You can change the size later."),
+  ];
+  const submit = h("div", { class: "actions" }, button("Create", { type: "submit", kind: "primary" }));
+  const node = dialog("New project", h("form", { class: "stack", onsubmit }, fields, fault, submit));
+}

@@ -1,0 +1,94 @@
+// The project's pages.
+
+import { Keyed, setText } from "../chat/keyed.js";
+import { h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { action, announce, badge, button, confirmed, dialog, field, iconButton } from "../lib/ui.js";
+import { labelOf } from "./catalog.js";
+import { newStep } from "./commands.js";
+import { pagesOf, unusedId, within } from "./tree.js";
+
+export function addPage(draft) {
+  const id = unusedId(draft.index, "page");
+  askTitle("New page", "", "Add", async (title) => {
+    const keys = await draft.edit([{ op: "add", parent: draft.project.key, type: "page", attributes: { id, title } }]);
+    if (keys) draft.select([], keys[0]);
+    return keys;
+  });
+}
+
+/** The dialog stays open unless `take` resolves to something. */
+function askTitle(heading, value, verb, take) {
+  const input = h("input", { value, required: true, autofocus: true, autocomplete: "off" });
+  const onsubmit = action(async () => (await take(input.value.trim())) && node.close());
+  const submit = h("div", { class: "actions" }, button(verb, { type: "submit", kind: "primary" }));
+  const node = dialog(heading, h("form", { class: "stack", onsubmit }, field("Title", input), submit));
+  input.select();
+}
+
+export function pageList(draft, signal) {
+  const page = () => draft.nodeOf(draft.page);
+  const first = () => pagesOf(draft.project)[0];
+  const set = (key, attributes, step) => draft.edit([{ op: "set", key, attributes }], step);
+  const neighbour = (way) => pagesOf(draft.project)[pagesOf(draft.project).indexOf(page()) + way];
+
+  function rename() {
+    const { key, attributes } = page();
+    askTitle("Rename the page", attributes.title ?? "", "Rename", (title) => set(key, { title }));
+  }
+
+  async function moveTo(other) {
+    const index = draft.project.children.indexOf(other);
+    if (index < 0 || !(await draft.edit([{ op: "move", key: draft.page, parent: draft.project.key, index }]))) return;
+    announce(`It is now page ${pagesOf(draft.project).indexOf(page()) + 1}`);
+  }
+
+  async function duplicate() {
+    const [step, title] = [newStep(), `${labelOf(page())} (copy)`];
+    const keys = await draft.edit([{ op: "copy", key: draft.page }], step);
+    if (keys && (await set(keys[0], { title }, step))) draft.select([], keys[0]);
+  }
+
+  async function remove() {
+    const { key } = page();
+    const held = [...within(page())].length;
+    const text = `${labelOf(page())} has ${count(held, "object")}. Undo brings it back.`;
+    if (held && !(await confirmed("Delete this page?", text, "Delete"))) return;
+    draft.edit([{ op: "remove", key }]);
+  }
+
+  const tools = {
+    rename: iconButton("Rename the page", "edit", { onclick: rename }),
+    up: iconButton("Move the page up", "up", { onclick: action(() => moveTo(neighbour(-1))) }),
+    down: iconButton("Move the page down", "down", { onclick: action(() => moveTo(neighbour(1))) }),
+    start: iconButton("Open the project on this page", "star", { onclick: action(() => page() !== first() && moveTo(first())) }),
+    copy: iconButton("Duplicate the page", "copy", { onclick: action(duplicate) }),
+    remove: iconButton("Delete the page", "trash", { onclick: action(remove) }),
+  };
+  const bar = h("div", { class: "tools" }, Object.values(tools));
+  const items = h("ul");
+  const list = new Keyed(items, ({ key }) => {
+    const [name, mark] = [h("span", { class: "name" }), badge("Start", "accent")];
+    const opener = h("button", { type: "button", onclick: () => draft.select([], key) }, name, mark);
+    function update(node) {
+      setText(name, labelOf(node));
+      mark.hidden = node !== first();
+      opener.ariaCurrent = key === draft.page ? "page" : null;
+    }
+    return { node: h("li", null, opener), update };
+  });
+
+  function draw() {
+    list.show(pagesOf(draft.project));
+    bar.hidden = !draft.page;
+    // Unlike `disabled`, this leaves the focus where it is.
+    tools.up.ariaDisabled = !neighbour(-1);
+    tools.down.ariaDisabled = !neighbour(1);
+    tools.start.ariaPressed = page() === first();
+  }
+
+  draft.on("change", draw, signal);
+  draw();
+  const head = h("header", null, h("h2", null, "Pages"), iconButton("Add a page", "plus", { onclick: () => addPage(draft) }));
+  return h("section", { class: "page-list", "aria-label": "Pages" }, head, items, bar);
+}

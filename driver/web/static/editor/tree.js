@@ -1,0 +1,50 @@
+// A project's nodes, which are never changed in place.
+
+export const pagesOf = (project) => project.children.filter((node) => node.type === "page");
+
+/** All that a node holds, in the order of drawing. */
+export function* within(node) {
+  for (const child of node.children) {
+    yield child;
+    yield* within(child);
+  }
+}
+
+/** Maps each key to {node, parent}. */
+export function indexed(node, parent = null, index = new Map()) {
+  index.set(node.key, { node, parent });
+  for (const child of node.children) indexed(child, node, index);
+  return index;
+}
+
+/** As it will be after those of the edits that set attributes or change an object's container. */
+export function withEdits(project, edits) {
+  if (!edits.length) return project;
+  const index = indexed(project);
+  const sets = Map.groupBy(edits.filter(({ op }) => op === "set"), ({ key }) => key);
+  const moves = edits.filter((edit) => edit.op === "move" && edit.index === undefined && index.has(edit.key));
+  const homes = new Map(moves.map(({ key, parent }) => [key, parent]));
+  const arrivals = Map.groupBy(homes.keys(), (key) => homes.get(key));
+  function edited(node) {
+    const arrived = (arrivals.get(node.key) ?? []).map((key) => index.get(key).node);
+    const children = [...node.children.filter(({ key }) => !homes.has(key)), ...arrived].map(edited);
+    const isAlike = children.length === node.children.length && children.every((child, at) => child === node.children[at]);
+    if (!sets.has(node.key)) return isAlike ? node : { ...node, children };
+    const all = new Map([node, ...sets.get(node.key)].flatMap((each) => Object.entries(each.attributes)));
+    return { ...node, children, attributes: Object.fromEntries([...all].filter(([, text]) => text !== null)) };
+  }
+  return edited(project);
+}
+
+/** The keys of what is new, changed or in another container. */
+export function differing(before, after) {
+  const look = (entry) => entry && JSON.stringify([entry.parent?.key, entry.node.attributes]);
+  return [...after.keys()].filter((key) => look(before.get(key)) !== look(after.get(key)));
+}
+
+export function unusedId(index, stem) {
+  const used = new Set([...index.values()].map(({ node }) => node.attributes.id));
+  let number = 1;
+  while (used.has(stem + number)) number++;
+  return stem + number;
+}
