@@ -25,6 +25,7 @@ export class Draft extends EventTarget {
   #pending = [];
   #previewed = [];
   #told = [];
+  #forgetting;
   #isFocusQueued = false;
   #queue = Promise.resolve();
 
@@ -140,6 +141,9 @@ export class Draft extends EventTarget {
       this.#isFocusQueued = false;
       if (!this.page || focusOf(this) === (this.#told.at(-1) ?? focusOf(this.open))) return;
       this.#told.push(focusOf(this));
+      // A change that is reversed at once has no echo.
+      clearTimeout(this.#forgetting);
+      this.#forgetting = setTimeout(() => (this.#told = []), PATIENCE);
       return api.post("/editor/focus", { page: this.page, selection: this.selection }).catch(() => this.#told.pop());
     });
   }
