@@ -15,6 +15,7 @@ import { addPage, pageList } from "./pages.js";
 import { sessionOf } from "./session.js";
 
 const NEWS = 8000;
+const AUTHORS = { assistant: "The Assistant", mcp: "An MCP client" };
 
 export function editor(root, draft, signal) {
   const canvas = new Canvas(draft, signal);
@@ -111,9 +112,9 @@ function news(draft, session, signal) {
   const node = h("div", { class: "news" });
   let timer, version;
   function tell({ detail: { by, summary } }) {
-    const text = `${by}: ${summary}`;
+    const text = `${AUTHORS[by] ?? by} ${summary}`;
     version = draft.open.version;
-    fill(node, icon("chat"), h("p", null, text[0].toUpperCase() + text.slice(1)), button("Undo that", { kind: "quiet", onclick: session.undo }));
+    fill(node, icon("chat"), h("p", null, text), button("Undo that", { kind: "quiet", onclick: session.undo }));
     announce(text);
     clearTimeout(timer);
     timer = setTimeout(() => node.matches(":hover, :focus-within") || fill(node), NEWS);
