@@ -31,7 +31,7 @@ async def test_a_new_project_and_its_pages(web, pages, device):
     await look(page, "editor-none")
     write_project(web, "<project><page></project>", "broken")
     await editor.button("broken").click()
-    await expect(page.get_by_role("alert")).to_contain_text("broken cannot be opened")
+    await expect(page.get_by_role("alert")).to_contain_text("not valid XML")
     await look(page, "editor-list")
 
     await editor.button("New project").click()
@@ -173,7 +173,7 @@ async def test_on_a_phone_and_with_the_file_changed_underneath(web, pages):
 
     for theirs, choice, position in ("One", "Save mine over it", "x500y380"), ("Two", "Load the file", "x400y80"):
         path.write_text(PROJECT.replace("Good evening", theirs))
-        await expect(editor.button("Choose a version…")).to_be_visible()
+        await expect(editor.button("Resolve…")).to_be_visible()
         await look(page, "editor-changed")
         await editor.button("Save").click()
         await expect(editor.button(choice)).to_be_visible()

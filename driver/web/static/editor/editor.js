@@ -41,7 +41,7 @@ export function editor(root, draft, signal) {
   fill(body, middle, switcher, h("div", { class: "lists" }, pageList(draft, signal), outline(draft, canvas, signal)), attributes);
   showPanel("Attributes");
 
-  const choose = button("Choose a version…", { onclick: session.resolveConflict });
+  const choose = button("Resolve…", { onclick: session.resolveConflict });
   const conflict = notice("warning", h("div", { class: "row" }, h("span", null, "The project's file has changed since it was opened."), choose));
   function draw() {
     conflict.hidden = !draft.open.changed_on_disk;

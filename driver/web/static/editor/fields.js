@@ -1,5 +1,6 @@
 // One attribute's control. What is typed is entered with Enter or on leaving, and is left alone until then.
 
+import { api } from "../lib/api.js";
 import { fill, h, newId } from "../lib/dom.js";
 import { watch } from "../lib/live.js";
 import { iconButton } from "../lib/ui.js";
@@ -21,6 +22,10 @@ const SUGGESTIONS = {
   datapoint(offer, { typed, signal }) {
     const onData = ({ rows }) => offer(rows.map(({ name, label, room }) => [name, [label, room].filter(Boolean).join(", ")]));
     watch("datapoints", { search: typed.slice(0, 256), count: SUGGESTED }, { signal, onData, onError() {} });
+  },
+  dataloggerid(offer, { signal }) {
+    const onData = ({ dataloggers }) => offer(dataloggers.map(({ name, description }) => [name, description]));
+    api.get("/status/history", null, signal).then(onData, () => {});
   },
   camera(offer, { signal }) {
     const views = ({ name, description, regions }) => [[name, description], ...regions.map((region) => [`${name}.${region}`])];
@@ -99,7 +104,8 @@ function textControl(about, put, context) {
   input.classList.toggle("mono", ["json", "datapoint", "file", "unknown"].includes(about.kind));
   if (about.kind === "number") stepping(input);
   const show = typing(input, (text) => put(text || null));
-  const list = SUGGESTIONS[about.kind] && suggesting(input, SUGGESTIONS[about.kind], context);
+  const suggest = SUGGESTIONS[context.name === "dataloggerid" ? context.name : about.kind];
+  const list = suggest && suggesting(input, suggest, context);
   const onchange = () => put(swatch.value);
   const swatch = about.kind === "color" && h("input", { type: "color", "aria-label": `Pick the ${context.name}`, onchange });
   function update(value) {

@@ -18,7 +18,7 @@ export function projectList(root, draft, signal) {
     try {
       await draft.ask("open", { name });
     } catch (error) {
-      fill(fault, notice("bad", h("strong", null, `${name} cannot be opened. `), error.message));
+      fill(fault, notice("bad", error.message));
     }
   }
 
@@ -33,7 +33,7 @@ export function projectList(root, draft, signal) {
     const { projects } = draft;
     if (shown === (shown = JSON.stringify(projects))) return;
     const about = "A project is a set of pages with switches, values, cameras and charts, for the people in the building.";
-    const where = "Make one here, or ask the Assistant to. HSYCO's own are found in www/projects.";
+    const where = "Start one here, and the Assistant can fill it. Those in www/projects appear by themselves.";
     another.hidden = !projects.length;
     fill(content, projects.length ? h("ul", null, projects.map(card)) : emptyState("layout", "No projects yet", about, where, create()));
   }

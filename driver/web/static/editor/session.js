@@ -17,7 +17,7 @@ export function sessionOf(draft) {
   const enter = () => document.activeElement.closest(".attributes") && document.activeElement.dispatchEvent(new Event("change"));
 
   async function resolveConflict() {
-    const text = `Something else changed the file of ${draft.open.name} after you opened it. One of the two versions will be lost.`;
+    const text = "Something else has changed this project's file since you opened it. Either that change or your edits will be lost.";
     const choice = await chosen("The file has changed", text, ["Load the file", "danger"], ["Save mine over it", "danger"]);
     if (choice === "Load the file") await draft.ask("discard");
     else if (choice) await draft.ask("save", { overwrite: true }).then(() => toast("Saved"));
@@ -37,13 +37,13 @@ export function sessionOf(draft) {
   }
 
   async function discard() {
-    const text = `${draft.open.name} goes back to its saved file. Your edits and the Assistant's will be lost.`;
+    const text = "The project goes back to its saved file. Your edits and the Assistant's will be lost.";
     if (await confirmed("Discard the unsaved edits?", text, "Discard")) await draft.ask("discard");
   }
 
   async function close() {
     if (draft.isDirty) {
-      const text = `${draft.open.name} has edits that are not saved.`;
+      const text = "The project has edits that are not saved.";
       const choice = await chosen("Save before closing?", text, ["Discard", "danger"], ["Save", "primary"]);
       if (!choice || (choice === "Save" && !(await save()))) return;
       if (choice === "Discard") await draft.ask("discard");
