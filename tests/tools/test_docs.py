@@ -204,10 +204,10 @@ async def test_folders_of_one_name_stay_apart(tmp_path):
 
 async def test_occupants_get_the_documents_but_not_the_objects(ask):
     occupant = caller("client")
-    assert rows(await ask("docs_search", query="hbar opacity"), HITS)[0][0] == "objects/hbar"
-    assert "opacity" in await ask("docs_open", path="objects/hbar")
-    assert (await ask("docs_search", occupant, query="hbar opacity")).startswith("Nothing found")
-    assert (await ask("docs_open", occupant, path="objects/hbar")).startswith("Error: there is no document")
+    assert rows(await ask("docs_search", query="slider suffix"), HITS)[0][0] == "objects/slider"
+    assert "opacity" in await ask("docs_open", path="objects/slider")
+    assert (await ask("docs_search", occupant, query="slider suffix")).startswith("Nothing found")
+    assert (await ask("docs_open", occupant, path="objects/slider")).startswith("Error: there is no document")
     assert "# Cameras" in await ask("docs_open", occupant, path="cameras")
 
 

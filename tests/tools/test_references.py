@@ -10,7 +10,7 @@ import pytest
 from driver.config.load import load
 from driver.rules import reference
 from driver.rules.check import rule_problems
-from driver.tools.knowledge.objects import registry
+from driver.site.projects.objects import objects
 from driver.tools.knowledge.rebuild_icons import rebuild
 from tests.support.knowledge import Knowledge, caller, rows
 from tests.support.tools import use
@@ -70,12 +70,15 @@ async def test_java_entries_have_a_status(ask):
     assert "datapoint, named without the I/O server's ID | Assumed" in await ask("code_reference_open", names="ioWrite")
 
 
-async def test_every_attribute_opens_with_its_status_and_its_example_loads(ask, tmp_path):
+async def test_every_attribute_opens_and_its_example_loads(ask, tmp_path):
     actions = []
-    for name in registry().types:
-        for attribute, *_, status in rows(await ask("object_reference", type=name), "meaning | status"):
+    assert [row[0] for row in rows(await ask("object_reference"), "what it is")] == list(objects().types)
+    for name, kind in objects().types.items():
+        listed = rows(await ask("object_reference", type=name), "live | meaning")
+        assert [row[0] for row in listed if len(row) == 5] == list(kind.attributes)
+        for attribute, described in kind.attributes.items():
             text = await ask("object_attrs_open", type=name.upper(), names=attribute)
-            assert f"Status: {status}." in text
+            assert ("UISET" in text, "aigen's own" in text) == (described.live, not described.hsyco)
             actions += [f"INIT : UISET {part.partition(', or')[0]}" for part in text.split("UISET ")[1:]]
     (tmp_path / "rules.txt").write_text("\n".join(actions))
     assert len(actions) > 20
@@ -83,13 +86,9 @@ async def test_every_attribute_opens_with_its_status_and_its_example_loads(ask, 
 
 
 async def test_unknown_objects_and_attributes_are_not_invented(ask):
-    assert "usermini" in await ask("object_reference", type="UserMicro")
-    for text in (
-        await ask("object_reference"),
-        await ask("object_reference", type="slider"),
-        await ask("object_attrs_open", type="text", names=["font"]),
-    ):
-        assert "HSYCO does not expose its object catalogue" in text and "UISET" not in text
+    assert await ask("object_reference", name="<Slider>") == await ask("object_reference", type="slider")
+    assert "aigen has no object type 'hbar'" in await ask("object_reference", type="hbar")
+    assert "'font' is no attribute of this type" in await ask("object_attrs_open", type="text", names=["font"])
 
 
 async def test_icons_come_best_first(ask):

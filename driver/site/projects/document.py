@@ -1,12 +1,14 @@
 """A project's XML. What we do not know of it is kept as it is."""
 
-import copy
+import codecs
+import re
 from collections.abc import Iterator
 from itertools import count
 
 from lxml import etree
 
-from datapoints.refusal import Refused
+from datapoints.refusal import Refused, excerpt
+from driver.site.projects.markup import ATTRIBUTE, MARKUP, Spelling
 from providers.messages import Json
 
 Element = etree._Element
@@ -14,15 +16,27 @@ Element = etree._Element
 # Names an element for as long as its document is in memory, wherever edits move it. It is never saved.
 KEY = "aigen-key"
 MAX_BYTES = 4 * 2**20
+MAX_DEPTH = 32
+MAX_ELEMENTS = 20_000
+MAX_ATTRIBUTES = 256
+
+# Unlike utf-16 and utf-8-sig, these codecs leave the BOM in the text, and so it is saved again.
+_BY_FIRST_BYTES = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]{1,100}?encoding\s*=\s*["']([\w.-]{1,40})["']""")
+_DECLARATION = re.compile(r"\ufeff?\s*(<\?xml\s[^>]*>)?")
 
 
 class Document:
     def __init__(self, data: bytes) -> None:
         """Raises Refused."""
-        try:
-            self.root = etree.fromstring(data, etree.XMLParser(resolve_entities=False, no_network=True))
-        except etree.XMLSyntaxError as error:
-            raise Refused("invalid", f"it is not valid XML: {error}") from None
+        if len(data) > MAX_BYTES:
+            raise Refused("limit", f"it is larger than {MAX_BYTES // 2**20} MB")
+        text, self._encoding = _decoded(data)
+        marks = _marks(text)
+        self.root = _parsed(text, marks)
+        if self.root.tag != "project":
+            raise Refused("invalid", f"its root element is {excerpt(str(self.root.tag))}, and must be project")
+        self._spelling = Spelling(text, marks, self.root, KEY)
         self._keys = count()
         self.give_keys(self.root)
 
@@ -38,9 +52,10 @@ class Document:
         return list(self.root.iterchildren("page"))
 
     def serialized(self) -> bytes:
-        tree = copy.deepcopy(self.root.getroottree())
-        etree.strip_attributes(tree, KEY)
-        return etree.tostring(tree, encoding="utf-8")
+        try:
+            return self._spelling.of(self.root).encode(self._encoding, "xmlcharrefreplace")
+        except RecursionError:
+            raise _too_deep() from None
 
 
 def objects_in(element: Element) -> Iterator[Element]:
@@ -56,3 +71,62 @@ def as_node(element: Element) -> Json:
     """As the renderer takes it."""
     children = list(map(as_node, objects_in(element)))
     return {"key": element.get(KEY), "type": element.tag, "attributes": attributes_of(element), "children": children}
+
+
+def _decoded(data: bytes) -> tuple[str, str]:
+    wide = (name for name in _BY_FIRST_BYTES if data.startswith(("\ufeff".encode(name), "<".encode(name))))
+    declared = match[1].decode() if (match := _DECLARED.match(data)) else "utf-8"
+    try:
+        # A file that was saved as UTF-8 since may still declare UTF-16.
+        encoding = next(wide, None) or ("utf-8" if codecs.lookup(declared).name.startswith("utf") else declared)
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        advice = "save it as UTF-8, or name its encoding in the XML declaration"
+        raise Refused("invalid", f"line {line} is not {encoding}; {advice}") from None
+    except (LookupError, UnicodeError):
+        raise Refused("invalid", f"its encoding {excerpt(declared)} is not known; save it as UTF-8") from None
+
+
+def _marks(text: str) -> list[re.Match[str]]:
+    """The tags and comments, from the root's start tag on. The limits are checked here, before anything is built."""
+    marks: list[re.Match[str]] = []
+    depth = elements = 0
+    for mark in MARKUP.finditer(text):
+        tag = mark[0]
+        is_start = not tag.startswith(("</", "<!", "<?"))
+        if tag == "<!":
+            raise Refused("invalid", "it has a DOCTYPE or declares entities, which a project may not; remove that")
+        if (elements := elements + (not tag.startswith("</"))) > MAX_ELEMENTS:
+            raise Refused("limit", f"it has more than {MAX_ELEMENTS} elements and comments")
+        if is_start and depth == MAX_DEPTH:
+            raise _too_deep()
+        if is_start and tag.count("=") > MAX_ATTRIBUTES and len(ATTRIBUTE.findall(tag)) > MAX_ATTRIBUTES:
+            raise Refused("limit", f"an element has more than {MAX_ATTRIBUTES} attributes")
+        if (depth := depth + (is_start and not tag.endswith("/>")) - tag.startswith("</")) < 0:
+            break  # the parser says where
+        if is_start or (marks and not tag.startswith("<![")):
+            marks.append(mark)
+    return marks
+
+
+def _too_deep() -> Refused:
+    return Refused("limit", f"its elements are nested more than {MAX_DEPTH} deep")
+
+
+def _parsed(text: str, marks: list[re.Match[str]]) -> Element:
+    if marks:
+        # In a default namespace, no element would have a name that we know. The spelling keeps it for the file.
+        root = marks[0]
+        plain = ATTRIBUTE.sub(lambda found: _blank(found) if found[2] == "xmlns" else found[0], root[0])
+        text = text[: root.start()] + plain + text[root.end() :]
+    parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True)
+    try:
+        return etree.fromstring(_DECLARATION.sub(_blank, text, count=1).encode(errors="replace"), parser)
+    except etree.XMLSyntaxError as error:
+        raise Refused("invalid", f"it is not valid XML: {error.msg[:300]}") from None
+
+
+def _blank(found: re.Match[str]) -> str:
+    """So that errors still name the right line."""
+    return re.sub(r"[^\r\n]", " ", found[0])

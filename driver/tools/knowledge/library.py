@@ -30,7 +30,7 @@ class Library:
         self._seconds = min(REFRESH_SECONDS, config.limits.tool_seconds / 2)
         self._read: dict[str, SiteFile] = {}
         self._refusals: dict[str, str] = {}
-        self.objects = {f"objects/{name}": objects.overview(name) for name in objects.registry().types}
+        self.objects = {f"objects/{name}": text for name, text in objects.overviews().items()}
         for path, text in ({path: page.text for path, page in manual().items()} | self.objects).items():
             self._add(path, text)
 

@@ -46,6 +46,8 @@ class _Events:
     def command(self, name: str, value: str, origin: str) -> None:
         self._table.require_room(name)
         self._table.commit({name: value}, origin, events=[name])
+        # So that a rule's comparison turns true again at the next press.
+        self._table.remove([name], origin)
 
 
 class CommandsApi:
