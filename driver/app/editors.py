@@ -14,6 +14,7 @@ from driver.tools.client_page import client_page_tools
 from driver.tools.code import code_tools
 from driver.tools.presenter import Presenter
 from driver.tools.project import project_tools
+from resolvers.guard import FileGuard
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +25,9 @@ class Editors:
     access: Access
     buffers: Buffers
 
-    def tools(self, config: Config, show: Presenter) -> list[object]:
+    def tools(self, config: Config, show: Presenter, guard: FileGuard) -> list[object]:
         return [
-            *project_tools(config, show, self.tabs, self.projects, self.drafts),
+            *project_tools(config, show, guard, self.tabs, self.projects, self.drafts),
             *code_tools(config, show, self.tabs, self.buffers),
             *client_page_tools(config, show, self.tabs),
         ]

@@ -116,7 +116,7 @@ async def open_parts(
         *knowledge_tools(config, show, guard, reference),
         *session_tools(config, show, cache, files),
         *skill_tools(config, table, show, guard),
-        *(editors.tools(config, show) if editors else ()),
+        *(editors.tools(config, show, guard) if editors else ()),
         ApprovalTools(approvals, show),
     )
     return Parts(

@@ -1,6 +1,7 @@
 """The Project Editor's routes and feed."""
 
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -29,7 +30,7 @@ class Named(Given):
 class New(Named):
     title: str = Field("", max_length=200, pattern=r"^[^\x00-\x1f\ufffe\uffff]*$")
     width: int = Field(1024, ge=1, le=10_000)
-    height: int = Field(768, ge=1, le=10_000)
+    height: int = Field(640, ge=1, le=10_000)
 
 
 class Set(Given):
@@ -123,7 +124,10 @@ class EditorApi:
             if is_quiet:
                 await self._drafts.look_at_disk()
             changed = self._drafts.changed.next()
-            names, state = await self._projects.names(), await self._drafts.state(version)
+            names, state = (
+                await self._projects.names(),
+                await self._drafts.peek(partial(Draft.state, known_version=version)),
+            )
             brief = names, state and {name: value for name, value in state.items() if name != "project"}
             if brief != sent:
                 sent, version = brief, state and state["version"]

@@ -7,7 +7,7 @@ from lxml import etree
 
 from datapoints.refusal import Refused
 from driver.site.projects.changes import History
-from driver.site.projects.document import KEY, Document, Element
+from driver.site.projects.document import KEY, Document, Element, as_node
 from driver.site.projects.edits import Editing
 
 T = TypeVar("T")
@@ -77,7 +77,8 @@ class Draft:
     def page_id(self) -> str:
         return "" if self.page is None else self.page.get("id", "")
 
-    def state(self) -> dict[str, object]:
+    def state(self, known_version: object) -> dict[str, object]:
+        """With the project itself, unless the page has that version."""
         return {
             "name": self.name,
             "revision": self.revision,
@@ -89,6 +90,7 @@ class Draft:
             "last_edit": self.last_edit,
             "page": None if self.page is None else key_of(self.page),
             "selection": list(map(key_of, self.selection)),
+            **({} if self.version == known_version else {"project": as_node(self.document.root)}),
         }
 
     def _changed(self, by: str, summary: str, *, is_restructured: bool) -> None:

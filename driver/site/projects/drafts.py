@@ -13,7 +13,7 @@ from datapoints.refusal import Refused, excerpt
 from driver.changes import Signal
 from driver.clock import Clock
 from driver.config.load import Config
-from driver.site.projects.document import Document, as_node
+from driver.site.projects.document import Document
 from driver.site.projects.draft import Draft
 from driver.site.projects.draft_file import DraftFile, Kept
 from driver.site.projects.store import Projects, Saved
@@ -65,13 +65,9 @@ class Drafts:
         draft = self._draft
         return draft.name if draft else None
 
-    async def state(self, known_version: object = None) -> dict[str, object] | None:
-        def described() -> dict[str, object] | None:
-            if not (draft := self._draft):
-                return None
-            return draft.state() | ({} if draft.version == known_version else {"project": as_node(draft.document.root)})
-
-        return await self._run(described)
+    async def peek(self, read: Callable[[Draft], T]) -> T | None:
+        """None while no project is open."""
+        return await self._run(lambda: read(draft) if (draft := self._draft) else None)
 
     async def use(self, work: Callable[[Draft], T], name: str | None = None) -> T:
         """Reads or edits the open project. With a name, that project is opened first."""
@@ -114,8 +110,7 @@ class Drafts:
             if draft.changed_on_disk:
                 if not overwrite:
                     raise Refused("busy", "the project's file has changed since it was opened")
-                saved = await self._on_disk(draft.name)
-                replaces = saved.revision if saved else None
+                replaces = await self._projects.revision(draft.name)
             saved = await self._projects.save(draft.name, await self._run(draft.document.serialized), replaces)
             draft.revision, draft.changed_on_disk = saved.revision, False
             draft.history.mark_saved()

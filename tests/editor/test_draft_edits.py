@@ -1,0 +1,190 @@
+"""Edits and their history, on a draft alone."""
+
+import random
+from itertools import count
+
+import pytest
+from lxml import etree
+
+from datapoints.refusal import Refused
+from driver.site.projects import changes
+from driver.site.projects.document import KEY, MAX_BYTES
+from driver.site.projects.draft import Draft
+from tests.support.editor import HOUSE
+
+
+def draft_of(text=HOUSE):
+    return Draft("house", text.encode(), "r", count(), is_saved=True)
+
+
+def text_of(draft):
+    return draft.document.serialized().decode().strip()
+
+
+def named(draft, name):
+    return draft.document.root.xpath("//*[@id=$name or @label=$name or name()=$name]", name=name)[0]
+
+
+def label(draft, text, merge=""):
+    draft.edit(lambda editing: editing.set(named(draft, "hello"), {"text": text}), "user", merge)
+
+
+@pytest.mark.parametrize("level", ["  ", "\t", "    ", None])
+def test_edits_keep_the_files_style_and_what_we_do_not_know(level):
+    def styled(text):
+        return text.replace("  ", level) if level else text.replace("  ", "").replace("\n", "")
+
+    draft = draft_of(styled(HOUSE))
+
+    def work(editing):
+        outer = editing.add(named(draft, "garden"), "container", {"id": "outer"}, None)
+        editing.move(named(draft, "box"), outer, None)
+        editing.add(named(draft, "box"), "text", {"text": 'a<b & "c"\nè'}, 1)
+        editing.remove(named(draft, "Two"))
+        editing.copy(named(draft, "hello"))
+        editing.set(named(draft, "hello"), {"pos": "x1y2", "text": None, "odd": ""})
+
+    draft.edit(work, "user")
+    assert text_of(draft) == styled("""<project title="House" width="640" height="480" skin="odd">
+  <!-- made by hand -->
+  <page id="home" title="Home">
+    <text id="hello" pos="x1y2" odd=""/>
+    <text id="hello" pos="x10y10" text="Hello"/>
+    <gadget kind="unknown">words<part/></gadget>
+  </page>
+  <page id="garden" title="The garden">
+    <container id="outer">
+      <container id="box" pos="x10y60" width="300" height="200">
+        <button pos="x10y10" label="One"/>
+        <text text="a&lt;b &amp; &quot;c&quot;&#10;è"/>
+      </container>
+    </container>
+  </page>
+</project>""")
+
+
+def nest(editing, at):
+    parent = at("home")
+    for _ in range(300):
+        parent = editing.add(parent, "container", {}, None)
+
+
+def double(editing, at):
+    for _ in range(40):
+        editing.move(editing.copy(at("box")), at("box"), None)
+
+
+REFUSED = {
+    "object type": lambda editing, at: editing.add(at("home"), "a b", {}, None),
+    "'1st' cannot be an attribute": lambda editing, at: editing.set(at("box"), {"1st": "a"}),
+    "'xmlns' cannot": lambda editing, at: editing.set(at("box"), {"xmlns": "a"}),
+    "'{a}b' cannot": lambda editing, at: editing.set(at("box"), {"{a}b": "a"}),
+    f"'{KEY}' cannot": lambda editing, at: editing.set(at("box"), {KEY: None}),
+    "U.0001": lambda editing, at: editing.set(at("box"), {"label": "\1"}),
+    "U.D800": lambda editing, at: editing.add(at("box"), "text", {"text": "\ud800"}, None),
+    "200 attributes": lambda editing, at: editing.set(at("box"), {f"a{n}": "" for n in range(201)}),
+    "into itself": lambda editing, at: editing.move(at("box"), at("One"), None),
+    "already a page": lambda editing, at: editing.set(at("garden"), {"id": "home"}),
+    "needs an id": lambda editing, at: editing.add(at("project"), "page", {}, None),
+    "a page belongs": lambda editing, at: editing.move(at("garden"), at("home"), None),
+    "an object belongs": lambda editing, at: editing.copy(at("box"), at("project")),
+    "project itself cannot": lambda editing, at: editing.remove(at("project")),
+    "no longer load": nest,
+    "would no longer": lambda editing, at: editing.set(at("box"), {"label": "a" * MAX_BYTES}),
+    "too large": double,
+}
+
+
+@pytest.mark.parametrize("reason", REFUSED)
+def test_a_refused_edit_takes_back_those_before_it(reason, monkeypatch):
+    if reason == "too large":
+        monkeypatch.setattr("driver.site.projects.edits.MOST_HELD", 100_000)
+    draft = draft_of()
+
+    def work(editing):
+        editing.remove(named(draft, "hello"))
+        editing.move(named(draft, "Two"), named(draft, "garden"), 0)
+        REFUSED[reason](editing, lambda name: named(draft, name))
+
+    with pytest.raises(Refused, match=reason):
+        draft.edit(work, "user")
+    assert (text_of(draft), draft.version, draft.is_dirty) == (HOUSE, 0, False)
+
+
+def test_page_ids_can_be_swapped_and_a_copy_gets_its_own():
+    draft = draft_of()
+    home, garden = draft.document.pages()
+    draft.edit(lambda editing: [editing.set(home, {"id": "garden"}), editing.set(garden, {"id": "home"})], "user")
+    draft.edit(lambda editing: editing.copy(editing.copy(home)), "user")
+    assert [page.get("id") for page in draft.document.pages()] == ["garden", "garden-2", "garden-3", "home"]
+    assert len(draft.by_key()) == len(list(draft.document.root.iter(etree.Element)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_undo_and_redo_pass_through_every_state_exactly(seed):
+    chance, draft = random.Random(seed), draft_of(HOUSE.replace("<button", "stray <!-- c --><button"))
+    states = [etree.tostring(draft.document.root)]
+
+    def work(editing):
+        for _ in range(chance.randint(1, 3)):
+            one, other = chance.choices(list(draft.by_key().values()), k=2)
+            index = chance.choice([None, 0, 1, 9])
+            match chance.randrange(5):
+                case 0:
+                    editing.add(one, "text", {}, index)
+                case 1:
+                    editing.move(one, other, index)
+                case 2:
+                    editing.copy(one, other)
+                case 3 if one.tag != "page":
+                    editing.remove(one)
+                case _:
+                    editing.set(one, {"pos": None, "n": str(chance.random())})
+
+    while len(states) < 40:
+        try:
+            draft.edit(work, "user")
+            states.append(etree.tostring(draft.document.root))
+        except Refused:
+            assert etree.tostring(draft.document.root) == states[-1]
+    for state in reversed(states[:-1]):
+        assert draft.is_dirty
+        draft.undo("user")
+        assert etree.tostring(draft.document.root) == state
+    assert not draft.is_dirty
+    for state in states[1:]:
+        draft.redo("user")
+        assert etree.tostring(draft.document.root) == state
+
+
+def test_a_drag_is_one_step_but_not_across_a_save():
+    draft = draft_of()
+    label(draft, "Hello")
+    assert (draft.is_dirty, draft.version) == (False, 0)
+    for text in "abc":
+        label(draft, text, "drag")
+    draft.history.mark_saved()
+    label(draft, "d", "drag")
+    seen = []
+    for _ in range(3):
+        seen.append((named(draft, "hello").get("text"), draft.is_dirty))
+        draft.undo("user")
+    assert seen == [("d", True), ("c", False), ("Hello", True)]
+
+
+def test_the_history_is_bounded_and_holds_only_what_changed(monkeypatch):
+    draft = draft_of()
+    for number in range(changes.MOST_STEPS + 5):
+        label(draft, str(number))
+    for _ in range(changes.MOST_STEPS + 5):
+        draft.undo("user")
+    assert (named(draft, "hello").get("text"), draft.is_dirty) == ("4", True)
+
+    monkeypatch.setattr(changes, "MOST_HELD", 10_000)
+    draft = draft_of(HOUSE.replace("<gadget", '<text text="filler"/>' * 2_000 + "<gadget"))
+    for number in range(10):
+        label(draft, str(number))
+    assert len(draft.history.done) == 10
+    for letter in "abc":
+        label(draft, letter * 4_000, "typing")
+    assert len(draft.history.done) == 1
