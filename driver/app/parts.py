@@ -35,9 +35,10 @@ from driver.tools.installation.events import RuleProblem
 from driver.tools.knowledge import knowledge_tools
 from driver.tools.live.finder import Finder
 from driver.tools.live.groups import live_tools
+from driver.tools.live.writer import Writer
 from driver.tools.presenter import Presenter
 from driver.tools.session import session_tools
-from driver.tools.skills import skill_tools
+from driver.tools.skills.tools import SkillTools
 from driver.tools.tool import tools_of
 from resolvers.captions import CameraResolver
 from resolvers.files import Files
@@ -69,6 +70,7 @@ class Parts:
     audit: Audit
     ledger: Ledger
     guard: FileGuard
+    skills: SkillTools
     editors: "Editors | None"
 
 
@@ -109,13 +111,15 @@ async def open_parts(
         from driver.app.editors import open_editors
 
         editors = await open_editors(config, clock, buffers, stack)
+    writer = Writer(table, variables, finder.privacy, show)
+    skills = SkillTools(config, table, finder, writer, show, guard)
     tools = tools_of(
-        *live_tools(config, table, variables, finder, site_cameras, cameras, visitors, show),
+        *live_tools(config, table, writer, finder, site_cameras, cameras, visitors, show),
         *history,
         *installation_tools(config, show, guard, files, cache, rule_problems),
         *knowledge_tools(config, show, guard, reference),
         *session_tools(config, show, cache, files),
-        *skill_tools(config, table, show, guard),
+        skills,
         *(editors.tools(config, show, guard) if editors else ()),
         ApprovalTools(approvals, show),
     )
@@ -138,6 +142,7 @@ async def open_parts(
         audit=audit,
         ledger=ledger,
         guard=guard,
+        skills=skills,
         editors=editors,
     )
 

@@ -8,6 +8,7 @@ from driver.assistant.assistant import Assistant
 from driver.config.values import Address
 from driver.site.visitors import Role
 from driver.web.approvals import approvals_api
+from driver.web.attendance import Attendance
 from driver.web.audit import audit_api
 from driver.web.chat import chat_api
 from driver.web.code import code_api
@@ -43,7 +44,8 @@ async def serve_http(address: Address, parts: Parts, restart: Callable[[], None]
         )
         routes += await stack.enter_async_context(mcp)
     file = stack.enter_context(closing(SignInFile(sign_ins_file(config.home))))
-    sign_ins = SignIns(config, file, await file.load(), parts.clock)
+    sign_ins = Attendance(config, file, await file.load(), parts.clock)
+    parts.skills.has_manager = sign_ins.has_manager
     for role, groups in (await _groups(parts, sign_ins, restart, stack)).items():
         routes += Entrance(role, groups, config, sign_ins, parts.visitors).routes()
     await stack.enter_async_context(listening(application(routes, config.http), address, config))
@@ -56,7 +58,7 @@ async def _groups(
         return {"manager": [], "client": []}
     config, table, clock = parts.config, parts.table, parts.clock
     await parts.providers.adopt(config.profiles)
-    assistant = Assistant(config, table, parts.engine, parts.providers, parts.catalog, parts.cache, clock)
+    assistant = Assistant(config, table, parts.engine, parts.providers, parts.catalog, parts.skills, parts.cache, clock)
     await stack.enter_async_context(assistant.running())
     editors = parts.editors
     assert editors

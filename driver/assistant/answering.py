@@ -20,6 +20,7 @@ from driver.site.cache import CachedFile
 from driver.site.trail import Trail
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller
+from driver.tools.skills.tools import SkillTools
 from driver.tools.workspace import Workspace
 from providers.adapter import Usage
 from providers.toolset import toolset
@@ -37,6 +38,7 @@ class Services:
     engine: Engine
     models: Models
     catalog: Catalog
+    skills: SkillTools
     clock: Clock
 
     def errands(self, conversation: Conversation) -> Errands:
@@ -88,7 +90,7 @@ class Answering:
             chosen = await self._services.models.find(self._role, self._model, self._reasoning)
         except Refused as refusal:
             return Outcome(error=str(refusal), plain_error=str(refusal))
-        options = self._options(chosen)
+        options = await self._options(chosen)
         if not answer:
             return await self._compact(chosen)
         summary = Outcome()
@@ -105,7 +107,7 @@ class Answering:
             outcome.warnings.append(f"earlier messages could not be summarized, but still fit: {summary.error}")
         return outcome
 
-    def _options(self, chosen: Chosen) -> TurnOptions:
+    async def _options(self, chosen: Chosen) -> TurnOptions:
         conversation, settings, profile = self._conversation, self._config.assistant, chosen.provider.profile
         model, tiers, is_occupant = chosen.offer.model, chosen.offer.tiers, self._role == "client"
         workspace = Workspace(
@@ -122,7 +124,9 @@ class Answering:
         steps = Steps(self._services.catalog.toolbox(replace(caller, local=profile.local)), conversation)
         specs = tuple(steps.specs) if "tools" in model.capabilities else ()
         own = self._config.secrets.mask_content(settings.client_system if is_occupant else settings.manager_system)
-        system = prompts.system(self._role, {spec.name for spec in specs}, own)
+        names = {spec.name for spec in specs}
+        skills = await self._services.skills.descriptions() if "hsyco_skill_read" in names else {}
+        system = prompts.system(self._role, names, skills, own)
         self.window = window = model.context_window
         self._overhead = sizing.tool_tokens(toolset(specs, model.tool_search)) + sizing.text_tokens(system)
         return TurnOptions(
@@ -144,6 +148,7 @@ class Answering:
             await conversation.report(Change({"status": "thinking"}))
         tools = options.toolbox.specs if options.toolbox and "tools" in chosen.offer.model.capabilities else ()
         can_read = any(spec.name == "hsyco_attachment_read" for spec in tools)
+        stopped = prompts.stopped_script_note(self._services.skills.stopped_run(conversation.id))
         question = Question(
             self._errands.asker,
             transcript.message.text,
@@ -152,7 +157,7 @@ class Answering:
             on_text=self._hear,
             literal=self._role == "client",
             secrets=conversation.secrets,
-            note=prompts.files_note(transcript.message.files, can_read=can_read),
+            note=stopped + prompts.files_note(transcript.message.files, can_read=can_read),
             summary=transcript.summary,
             exchanges=await exchanges_so_far(conversation, transcript),
             on_round=self._end_round,

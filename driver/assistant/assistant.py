@@ -25,6 +25,7 @@ from driver.engine.providers import Providers
 from driver.site.cache import FileCache
 from driver.tasks import Tasks
 from driver.tools.catalog import Catalog
+from driver.tools.skills.tools import SkillTools
 from providers.models import Reasoning
 from state.chat import Attached, ChatState, Entry, KeptTurn, NoteEntry, Totals, UserEntry
 
@@ -43,12 +44,13 @@ class Assistant:
         engine: Engine,
         providers: Providers,
         catalog: Catalog,
+        skills: SkillTools,
         cache: FileCache,
         clock: Clock,
     ) -> None:
         self.shelf, self.models = Shelf(config, table, cache, clock), Models(providers, config.secrets)
         self._config, self._clock = config, clock
-        self._services = Services(config, engine, self.models, catalog, clock)
+        self._services = Services(config, engine, self.models, catalog, skills, clock)
         self._titles, self._tasks = Titles(self._services), Tasks()
         self._runs: dict[Conversation, Run] = {}
 

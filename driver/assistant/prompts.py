@@ -1,6 +1,7 @@
 """What the Assistant tells its models. A system prompt is constant, so that providers cache it."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
+from itertools import accumulate
 
 from driver.site.visitors import Role
 from state.chat import Attached
@@ -20,6 +21,8 @@ _WITH_TOOL = {
     ),
     "hsyco_artifact_create": "Give a file that you made as a Markdown link, with the address that the tool returned.",
 }
+_SKILLS = "When a request fits one of these skills, first read it with hsyco_skill_read, and then follow it."
+_SKILLS_CHARACTERS = 6_000
 
 TITLE = (
     "Write a title of two to six words for a chat that starts with the given message, in that message's language. "
@@ -33,9 +36,21 @@ SUMMARY = (
 )
 
 
-def system(role: Role, tools: Container[str], installers: str) -> str:
+def system(role: Role, tools: Container[str], skills: Mapping[str, str], installers: str) -> str:
     ours = " ".join([_ROLES[role], _STYLE, *(text for tool, text in _WITH_TOOL.items() if tool in tools)])
-    return f"{ours}\n\n{installers}".rstrip()
+    return "\n\n".join(filter(None, [ours, _skills_list(skills), installers])).rstrip()
+
+
+def _skills_list(skills: Mapping[str, str]) -> str:
+    """Only names and descriptions, in order, so that no other change to a skill costs the cached prompt."""
+    rows = [f"- {name}: {description}" for name, description in sorted(skills.items())]
+    fitting = sum(length <= _SKILLS_CHARACTERS for length in accumulate(map(len, rows)))
+    rest = ["There are more: hsyco_skill_read with no name lists them all."] * (fitting < len(rows))
+    return "\n".join([_SKILLS, *rows[:fitting], *rest]) if rows else ""
+
+
+def stopped_script_note(account: str) -> str:
+    return f"[a skill's script was stopped half way. {account}]" if account else ""
 
 
 def files_note(files: Sequence[Attached], *, can_read: bool = True) -> str:

@@ -12,6 +12,7 @@ from driver.check.fallback import local_only_findings
 from driver.check.finding import Finding
 from driver.check.history import history_findings
 from driver.check.pictures import picture_findings
+from driver.check.skills import skill_findings
 from driver.check.tasks import task_findings
 from driver.check.watches import watch_findings
 from driver.check.web import web_findings
@@ -69,6 +70,8 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
     async for finding in history_findings(config):
         yield finding
     async for finding in audit_findings(config):
+        yield finding
+    async for finding in skill_findings(config):
         yield finding
     if config.site.rules:
         count, problems = await rule_problems(config)

@@ -22,8 +22,9 @@ async def run_once(
     functions: Mapping[str, HostFunction] | None = None,
     limits: Limits | None = None,
     zone: tzinfo = UTC,
+    setup: str = "",
 ) -> Outcome:
-    """The source is a function's body: it finds `given` in `input`, and returns the result."""
+    """The source is a function's body: it finds `given` in `input`, and returns the result. `setup` runs first."""
     output = ""
 
     def console(text: str) -> None:
@@ -36,6 +37,8 @@ async def run_once(
     scope = Scope("once", {**(functions or {}), "console": console})
     async with aclosing(Sandbox(limits, zone)) as sandbox:
         try:
+            if setup:
+                await sandbox.run(Script(setup), scope)
             result = await sandbox.run(Script(source, parameters="input"), scope, [given])
         except ScriptError as error:
             return Outcome(None, output, error)

@@ -20,6 +20,7 @@ HostFunction = Callable[..., Any]
 class Limits(NamedTuple):
     seconds: float = 2  # for each run, its host functions included
     memory_mb: int = 64  # for each scope
+    waiting: float = 0  # so many seconds that a run spends in host functions are not counted
 
 
 class Script(NamedTuple):
@@ -117,11 +118,16 @@ class Sandbox:
             if scope.name not in self._scopes:
                 self._scopes.add(scope.name)
                 request["functions"] = list(scope.functions)
+        now = asyncio.get_running_loop().time
         try:
-            async with asyncio.timeout(self._limits.seconds):
+            async with asyncio.timeout_at(end := now() + self._limits.seconds) as deadline:
                 self._send(request)
+                latest = end + self._limits.waiting
                 while "call" in (reply := await self._receive()):
+                    began = now()
+                    deadline.reschedule(latest)
                     self._send(await self._answer(reply, scope.functions if scope else {}))
+                    deadline.reschedule(end := min(end + now() - began, latest))
         except TimeoutError:
             raise Overran(f"the script ran for more than {self._limits.seconds:g} s") from None
         if "exhausted" in reply:
@@ -145,8 +151,9 @@ class Sandbox:
 
     async def _start(self) -> None:
         await self.aclose()
+        settings = self._limits.seconds + self._limits.waiting, self._limits.memory_mb, self._zone
         # -P: the working directory, often the home, must not supply modules.
-        command = (sys.executable, "-P", "-m", "driver.sandbox.child", *map(str, (*self._limits, self._zone)))
+        command = (sys.executable, "-P", "-m", "driver.sandbox.child", *map(str, settings))
         try:
             async with asyncio.timeout(_START_DEADLINE):
                 self._child = await asyncio.create_subprocess_exec(

@@ -2,42 +2,28 @@
 
 import asyncio
 import json
-import logging
 from contextlib import suppress
-from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from datapoints.names import Pattern, parse_name, root_of
-from datapoints.refusal import Refused, excerpt
-from datapoints.table import Change, Pending, Table
-from driver.site.trail import Write, current_trail
-from driver.site.variables import Variables
-from driver.tasks import wait_at_most
-from driver.tools.live.dialect import agrees, as_device_takes
+from datapoints.names import parse_name, root_of
+from datapoints.refusal import excerpt
+from datapoints.table import Table
+from driver.site.trail import current_trail
+from driver.tools.live.dialect import as_device_takes
 from driver.tools.live.finder import Finder, Point
-from driver.tools.live.readings import reading, title
+from driver.tools.live.readings import title
 from driver.tools.live.state import NO_UI_SESSIONS
+from driver.tools.live.writer import MAX_VALUE, MAX_WRITES, Writer, write_of
 from driver.tools.policy import Caller
-from driver.tools.presenter import Presenter
 from driver.tools.tool import Arguments, ToolError, tool
 
-log = logging.getLogger(__name__)
-
-MAX_WRITES = 200
-MAX_VALUE = 10_000
-# How long a device gets to report, so that the model can say what happened and not what it hopes.
-REPORT_WAIT = 2
 _MOST_CANDIDATES = 12
 
 Value = Annotated[
     str, Field(max_length=MAX_VALUE), BeforeValidator(lambda v: json.dumps(v) if isinstance(v, bool) else v)
 ]
-
-
-class _Repeated(ToolError):
-    """A fallback's model makes a write that the model before it has made."""
 
 
 class Setting(Arguments):
@@ -83,8 +69,8 @@ class UiSet(Arguments):
 
 
 class ControlTools:
-    def __init__(self, table: Table, variables: Variables, finder: Finder, show: Presenter) -> None:
-        self._table, self._variables, self._finder, self._show = table, variables, finder, show
+    def __init__(self, table: Table, finder: Finder, writer: Writer) -> None:
+        self._table, self._finder, self._writer = table, finder, writer
 
     # A longer list of verbs, or a late place among the tools, makes a small model call it for questions.
     @tool
@@ -96,9 +82,11 @@ class ControlTools:
         for point, write in zip(points, order.values, strict=True):
             if writes.setdefault(point.device.name, (point, write.value))[1] != write.value:
                 raise ToolError(f"nothing was changed: {title(point.device)} was given two values; give one")
-        orders = [(point, _write(point.device.name, as_device_takes(point, asked))) for point, asked in writes.values()]
+        orders = [
+            (point, write_of(point.device.name, as_device_takes(point, asked))) for point, asked in writes.values()
+        ]
         await current_trail().intend(*(write for _, write in orders))
-        outcomes = await asyncio.gather(*(self._set(point, write, caller) for point, write in orders))
+        outcomes = await asyncio.gather(*(self._writer.set(point, write, caller) for point, write in orders))
         text = "\n".join(line for _, line in outcomes)
         if not any(accepted for accepted, _ in outcomes):
             raise ToolError(text)
@@ -112,20 +100,7 @@ class ControlTools:
         name = parse_name("$" + order.name.strip().removeprefix("$"))
         if self._table.get(name) is None and self._table.get(f"{name}!") is not None:
             name += "!"  # or it would make a second variable, which no rule reads
-        self._permitted(name, None if order.delete else order.value, caller)
-        is_ours = self._table.is_drivers(name)
-        if order.delete and not is_ours:
-            current_trail().writes.append(Write(name, None, "refused", "HSYCO's link cannot delete a variable"))
-            raise ToolError(f"{name} is HSYCO's, and its link cannot delete a variable")
-        await current_trail().intend(write := _write(name, None if order.delete else order.value))
-        if order.delete:
-            _refuse_repeat(write)
-            existed = self._table.get(name) is not None
-            self._variables.delete(name, caller.origin)
-            current_trail().settle(write, None if existed else "there was no such variable")
-            return f"{name} was deleted." if existed else f"There was no {name}."
-        await self._command(write, caller)
-        return f"{name} is now {self._show.cell(order.value)}." if is_ours else f"HSYCO took the new value of {name}."
+        return await self._writer.variable(name, None if order.delete else order.value, caller)
 
     @tool
     async def ui_set(self, order: UiSet, caller: Caller) -> str:
@@ -136,10 +111,8 @@ class ControlTools:
             raise ToolError("project and attribute cannot have a dot")
         # HSYCO sets it in every project, so a pattern for one project must not reach it.
         project = "all" if self._table.hosts.expects_link else order.project
-        name = self._permitted(parse_name(f"ui.{project}.{order.object}.{order.attribute}"), order.value, caller)
-        await current_trail().intend(write := _write(name, order.value))
-        await self._command(write, caller)
-        return f"{name} was set."
+        name = parse_name(f"ui.{project}.{order.object}.{order.attribute}")
+        return await self._writer.attribute(name, order.value, caller)
 
     async def _target(self, text: str, value: str, caller: Caller) -> Point:
         if text and root_of(text.lower()) in ("$", "ui"):
@@ -151,7 +124,7 @@ class ControlTools:
             point = Point(devices.describe(name), self._table.get(name))
         else:
             point = await self._only_match(text)
-        self._permitted(point.device.name, value, caller)
+        self._writer.permit(point.device.name, value, caller)
         return point
 
     async def _only_match(self, text: str) -> Point:
@@ -165,81 +138,3 @@ class ControlTools:
         # A near miss may be another device altogether.
         advice = "Unless it is surely one of these, tell the user" if note else "Call again with names from"
         raise ToolError(f"nothing was changed: {excerpt(text)} is not one device. {advice}: {names}{more}")
-
-    def _permitted(self, name: str, value: str | None, caller: Caller) -> str:
-        if self._finder.privacy.forbids_writing(name):
-            current_trail().writes.append(Write(name, value, "refused", "no model may write it"))
-            raise ToolError(f"refused, and nothing was changed: no model may write {name}")
-        if (settings := caller.barred_by(name)) is not None:
-            log.warning("%s may not write %s, which %s.writable does not name", caller.origin, name, settings)
-            reason = f"{settings}.writable does not name it"
-            current_trail().writes.append(Write(name, value, "refused", reason))
-            if self._table.on_command and (record := self._table.on_command(name, value or "", caller.origin)):
-                record(Refused("readonly", reason))
-            raise ToolError(
-                f"refused, and nothing was changed: you are not allowed to change {name}. "
-                f"Tell the user so. The installer can allow it in the setting {settings}.writable"
-            )
-        return name
-
-    async def _set(self, point: Point, write: Write, caller: Caller) -> tuple[bool, str]:
-        """Whether the command was accepted, and what came of it."""
-        device, value, reported = point.device, write.value or "", asyncio.Event()
-
-        def hear(change: Change) -> None:
-            reported.set()
-
-        self._table.subscribe(pattern := Pattern(device.name), hear)
-        try:
-            await self._command(write, caller)
-            if not agrees(device, self._table.get(device.name), value) and point.value is not None:
-                await wait_at_most(REPORT_WAIT, reported.wait())
-        except _Repeated as repeat:
-            return True, f"{repeat}."
-        except Refused as refusal:
-            return False, f"{title(device)} did not take {self._show.cell(value)}: {refusal}"
-        finally:
-            self._table.unsubscribe(pattern, hear)
-        now = Point(device, self._table.get(device.name))
-        is_fresh = now.value is not None and not self._table.stale_since(device.name)
-        if is_fresh and (reported.is_set() or agrees(device, now.value, value)):
-            return True, f"{title(device)} is now {reading(now, self._show)}."
-        still = f" It still reads {reading(now, self._show)}." if is_fresh else ""
-        return True, f"{self._show.cell(value)} was sent to {title(device)}, which has not confirmed it.{still}"
-
-    async def _command(self, write: Write, caller: Caller) -> None:
-        _refuse_repeat(write)
-        log.info("%s writes %s", caller.origin, write.name)
-        settle = partial(current_trail().settle, write)
-        try:
-            pending = self._table.command(write.name, write.value or "", caller.origin)
-        except Refused as refusal:
-            settle(str(refusal))
-            raise
-        if not pending:
-            settle()
-            return
-
-        def hear(word: Pending) -> None:
-            if not word.cancelled():
-                settle(str(word.result()) if isinstance(word.result(), Refused) else None)
-
-        # Heard and shielded, so that the trail and the timeline learn the outcome even if the turn is cancelled.
-        if pending.done():
-            hear(pending)
-        else:
-            pending.add_done_callback(hear)
-        if isinstance(result := await asyncio.shield(pending), Refused):
-            raise result
-
-
-def _refuse_repeat(write: Write) -> None:
-    trail = current_trail()
-    made = [(each.name, each.value) for each in trail.writes[: trail.handed_over] if each.state != "refused"]
-    if (write.name, write.value) in made:
-        trail.settle(write, "it had been sent before the fallback took over")
-        raise _Repeated(f"that change to {write.name} was sent before the interruption, so it was not sent again")
-
-
-def _write(name: str, value: str | None) -> Write:
-    return Write(name, value and value.encode(errors="replace").decode())

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from datapoints.table import Table
 from driver.config.load import Config
-from driver.site.variables import Variables
 from driver.site.visitors import Visitors
 from driver.tools.live.cameras import CameraTools
 from driver.tools.live.control import ControlTools
@@ -14,6 +13,7 @@ from driver.tools.live.report import Reporter
 from driver.tools.live.search import SearchTools
 from driver.tools.live.state import StateTools
 from driver.tools.live.status import StatusTools
+from driver.tools.live.writer import Writer
 from driver.tools.presenter import Presenter
 from resolvers.captions import CameraResolver
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def live_tools(
     config: Config,
     table: Table,
-    variables: Variables,
+    writer: Writer,
     finder: Finder,
     cameras: "Sequence[SiteCamera]",
     resolver: CameraResolver,
@@ -36,6 +36,6 @@ def live_tools(
         StatusTools(config, table, finder, reporter, visitors, show),
         StateTools(table, finder, reporter, show),
         SearchTools(config, table, finder, reporter, show),
-        ControlTools(table, variables, finder, show),
+        ControlTools(table, finder, writer),
         CameraTools(cameras, resolver, table, show, config.secrets),
     ]
