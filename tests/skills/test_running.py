@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import re
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,7 @@ from driver.sandbox.sandbox import Limits
 from driver.tools.live.writer import MAX_WRITES
 from driver.tools.skills import tools
 from tests.support.chat import use
+from tests.support.installation import write
 from tests.support.site import KEY
 from tests.support.time import until
 
@@ -159,3 +162,14 @@ async def test_callbacks_end_when_the_manager_has_signed_out_everywhere(bench, s
     text = bench.site.message.text
     assert ("needs a signed-in Manager" in text) == (bench.table.get("$a") is None) == (not is_signed_in_elsewhere)
     assert "k.light.1 is now off" in text
+
+
+async def test_the_manuals_example_works(bench):
+    manual = (Path(__file__).parents[2] / "docs/skills.md").read_text()
+    instructions, script = re.findall(r"```(?:markdown|js)\n(.*?)```", manual, re.DOTALL)
+    write(bench.install("boiler-check", instructions) / "scripts/check.js", script)
+    await bench.start(profile="p.writable = $boiler_alert")
+    (await hosting(bench)).send("STATE k.boiler.pressure = 0.8")
+    await bench.web.line.wait_for("k.boiler.pressure", "0.8")
+    text = await bench.call("skill_run", name="boiler-check", script="check", input='{"least": 1.2}')
+    assert text.endswith('$boiler_alert is now 0.8.\nResult: {"pressure": "0.8", "low": true}')

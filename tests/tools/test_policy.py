@@ -136,4 +136,4 @@ def test_the_manual_lists_each_bundles_tools():
     text = (Path(__file__).parents[2] / "docs/tools.md").read_text()
     rows = re.findall(r"^\| `(\w+)` \| (`.*?`) \|", text, re.MULTILINE)
     listed = {bundle: set(re.findall(r"\w+", names)) for bundle, names in rows}
-    assert listed == {bundle: members(bundle) for bundle, surfaces in BUNDLES.items() if "ioserver" in surfaces}
+    assert listed == {bundle: members(bundle) for bundle in BUNDLES}
