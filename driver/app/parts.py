@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from datapoints import origins
@@ -17,7 +18,6 @@ from driver.engine.providers import Providers
 from driver.mcp.approvals import Approvals
 from driver.mcp.tools import ApprovalTools
 from driver.rules import reference
-from driver.site.buffers import Buffers
 from driver.site.cache import FileCache
 from driver.site.dataloggers import Dataloggers
 from driver.site.directory import Directory
@@ -29,6 +29,7 @@ from driver.site.variables import Variables, kept_variables
 from driver.site.visitors import Visitors
 from driver.tasks import Tasks
 from driver.tools.catalog import Catalog
+from driver.tools.code.keystrokes import unsaved_sources
 from driver.tools.history import history_tools
 from driver.tools.installation import installation_tools
 from driver.tools.installation.events import RuleProblem
@@ -106,17 +107,20 @@ async def open_parts(
 
     visitors, cache, approvals = Visitors(clock), FileCache(config, clock), Approvals(config, table, clock)
     await stack.enter_async_context(approvals.running())
-    buffers, editors = Buffers(config), None
+    editors = unsaved = None
     if config.http_address:
+        from driver.app.code import open_buffers
         from driver.app.editors import open_editors
 
+        buffers = await open_buffers(config, guard, clock, stack)
         editors = await open_editors(config, clock, buffers, stack)
+        unsaved = partial(unsaved_sources, editors.tabs, buffers)
     writer = Writer(table, variables, finder.privacy, show)
     skills = SkillTools(config, table, finder, writer, show, guard)
     tools = tools_of(
         *live_tools(config, table, writer, finder, site_cameras, cameras, visitors, show),
         *history,
-        *installation_tools(config, show, guard, files, cache, rule_problems),
+        *installation_tools(config, show, guard, files, cache, rule_problems, unsaved),
         *knowledge_tools(config, show, guard, reference),
         *session_tools(config, show, cache, files),
         skills,

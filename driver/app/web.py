@@ -71,7 +71,7 @@ async def _groups(
     ]
     managers_own = [
         *editor_api(editors.projects, editors.drafts),
-        *code_api(config, editors.buffers),
+        *code_api(editors.buffers),
         *status_api(config, table, parts.directory, parts.timeline, parts.dataloggers, parts.cameras, clock),
         BudgetsApi(parts.ledger, table),
         *audit_api(config, parts.audit, clock),

@@ -51,9 +51,9 @@ class Reach:
         meant = [Path(os.path.normpath(base / text)) for base in self.bases]
         rooted = [Path(os.path.normpath(base / text.lstrip("/"))) for base in self.bases]
         for path in (*meant, *rooted):
-            if os.path.lexists(path) and not self._refusal(path):
+            if os.path.lexists(path) and not self.refusal(path):
                 return path
-        refusals = [self._refusal(path) for path in meant]
+        refusals = [self.refusal(path) for path in meant]
         for path, refusal in zip(meant, refusals, strict=True):
             # Otherwise it is only missing from a folder that can be read.
             if refusal and (all(refusals) or refusal == _PRIVATE or _real(path) != path):
@@ -63,7 +63,7 @@ class Reach:
     @contextmanager
     def open(self, path: Path) -> Iterator[BufferedReader]:
         try:
-            if refusal := self._refusal(path):
+            if refusal := self.refusal(path):
                 raise Unavailable(refusal)
             if not (self.takes(path) and self.takes(_real(path))):
                 raise Unavailable(f"only these types of file are read: {' '.join(self.types)}")
@@ -96,7 +96,7 @@ class Reach:
         except OSError as error:
             return Found([], [f"the folder {excerpt(folder.name)} cannot be listed: {str(error.strerror).lower()}"])
         suitable = (Path(entry) for entry in entries if self.takes(Path(entry.name)) or is_folder(entry))
-        paths = sorted(path for path in suitable if not self._refusal(path))
+        paths = sorted(path for path in suitable if not self.refusal(path))
         return Found(paths, [_TOO_MANY] * (len(entries) > MAX_IN_FOLDER))
 
     def walk(self, tops: Iterable[Path]) -> Found:
@@ -114,15 +114,16 @@ class Reach:
                     (waiting if is_folder(path) else files).append(path)
         return Found(files, list(dict.fromkeys([_TOO_MANY] * bool(waiting) + gaps))[:_MAX_GAPS])
 
-    @cached_property
-    def _real_folders(self) -> list[Path]:
-        return list(dict.fromkeys(map(_real, self.folders)))
-
-    def _refusal(self, path: Path) -> str:
+    def refusal(self, path: Path) -> str:
+        """Why its place rules it out, whether or not it exists. Empty if it does not."""
         real = _real(path)
         if not any(real.is_relative_to(folder) for folder in self._real_folders):
             return f"it is outside the folders that can be read here; the installer can add one in {self.setting}"
         return _PRIVATE if self.guard.hides(path) or (real != path and self.guard.hides(real)) else ""
+
+    @cached_property
+    def _real_folders(self) -> list[Path]:
+        return list(dict.fromkeys(map(_real, self.folders)))
 
     def _advice(self, text: str) -> str:
         names = [self.name_of(path) for path in self.walk(self.tops(None)).paths[:MAX_IN_FOLDER]]

@@ -16,7 +16,7 @@ from driver.config.secrets import Secrets
 from driver.site.files.pages import Window, page
 from driver.site.files.reach import Reach, clean, is_folder
 from driver.site.files.search import Findings, Search, search
-from driver.site.files.text import Document, saved_text
+from driver.site.files.text import Document, is_named_as_log, saved_text
 from resolvers.errors import Unavailable
 from resolvers.limits import MB
 
@@ -97,8 +97,8 @@ class Shelf:
         return Listing(entries, [gap for each in found for gap in each.gaps])
 
     def _document(self, path: Path) -> Document:
-        name, real = self.reach.name_of(path), Path(os.path.realpath(path))
-        is_log = any(".log" in each.name.lower() or "logs" in each.parts[-3:] for each in (Path(name), real))
+        name = self.reach.name_of(path)
+        is_log = is_named_as_log(name, Path(os.path.realpath(path)))
         return Document(name, partial(saved_text, self.reach, path), self.secrets, is_log)
 
     def _settings_file(self, name: str) -> Document:

@@ -48,6 +48,10 @@ def saved_text(reach: Reach, path: Path) -> Iterator[TextIO]:
         yield decoded(file)
 
 
+def is_named_as_log(name: str, real: Path) -> bool:
+    return any(".log" in each.name.lower() or "logs" in each.parts[-3:] for each in (Path(name), real))
+
+
 def printable(line: str) -> str:
     return _CONTROL.sub("\ufffd", line)
 

@@ -1,11 +1,12 @@
 """The installation itself: its configuration, files, source code and faulty rules."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from driver.config.load import Config
 from driver.site.cache import FileCache
-from driver.site.files.reach import TEXT_TYPES, Reach
-from driver.site.files.sources import Sources
+from driver.site.files.sources import Sources, Unsaved, sources_of
 from driver.tools.installation.children import Children
 from driver.tools.installation.configuration import ConfigurationTools
 from driver.tools.installation.events import EventsTools, RuleProblem
@@ -27,17 +28,18 @@ def installation_tools(
     files: Files,
     cache: FileCache,
     rule_problems: Callable[[], Sequence[RuleProblem]],
+    unsaved: Callable[[], Awaitable[Mapping[Path, Unsaved]]] | None = None,
 ) -> list[object]:
-    folders = [config.root, config.home, *(config.home / folder for folder in config.site.files_folders)]
-    folders = list(dict.fromkeys(folder.resolve() for folder in folders))
-    reach = Reach(guard, folders, folders, TEXT_TYPES)
-    sources = Sources(reach, config.secrets, config.home.resolve(), guard.root, config.site.rules)
-    children = Children(config.limits.tool_seconds)
+    sources, children = sources_of(config, guard), Children(config.limits.tool_seconds)
+
+    async def as_edited() -> Sources:
+        return replace(sources, unsaved=await unsaved()) if unsaved else sources
+
     return [
         ConfigurationTools(config, show),
-        SavedFileTools(config, show, reach, files, children),
-        SourceTools(show, sources, children),
-        JavaTools(show, sources, children),
+        SavedFileTools(config, show, sources.reach, files, children),
+        SourceTools(show, as_edited, children),
+        JavaTools(show, sources, as_edited, children),
         EventsTools(config, show, rule_problems),
         ScriptTools(config, cache, Reader(config, show, files), Maker(config, show, cache)),
     ]

@@ -14,7 +14,7 @@ from driver.site.files.sources import JAR, Sources
 from driver.site.redaction import without_secrets
 from driver.tools.installation.children import Children
 from driver.tools.installation.jdk import MAX_ERRORS, JavaClass, Jdk
-from driver.tools.installation.source import require_known_sender
+from driver.tools.installation.source import AsEdited, require_known_sender
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import Paged, ToolError, tool
@@ -35,8 +35,8 @@ class LookUp(Paged):
 
 
 class JavaTools:
-    def __init__(self, show: Presenter, sources: Sources, children: Children) -> None:
-        self._show, self._sources, self._children = show, sources, children
+    def __init__(self, show: Presenter, sources: Sources, as_edited: AsEdited, children: Children) -> None:
+        self._show, self._sources, self._as_edited, self._children = show, sources, as_edited, children
         # A JVM takes a good part of a small machine's memory.
         self._turn = asyncio.Lock()
 
@@ -45,17 +45,18 @@ class JavaTools:
         """Check Java source files for compile errors, without changing anything."""
         require_known_sender(caller)
         jdk = await Jdk.find(self._sources.root, self._children)
+        sources = await self._as_edited()
         async with self._turn:
             scratch = await asyncio.to_thread(TemporaryDirectory, prefix="aigen-javac-")
             try:
                 staged, output = Path(scratch.name, "sources"), Path(scratch.name, "classes")
                 await asyncio.to_thread(output.mkdir)
-                copies, refusals = await self._children.call(self._sources.stage, check.path, staged)
+                copies, refusals = await self._children.call(sources.stage, check.path, staged)
                 errors = await jdk.compile(copies, staged, output)
             finally:
                 await asyncio.to_thread(scratch.cleanup)
         places = [(error.file.removeprefix(f"{staged}/"), error.line) for error in errors]
-        quotes = await self._children.call(self._sources.quote, places) if errors else []
+        quotes = await self._children.call(sources.quote, places) if errors else []
         rows = [
             f"{self._show.cell(file or '-', 500)} | {line or '-'} | "
             f"{self._show.cell(without_secrets(error.text.replace(f'{staged}/', '')), 500)} | {quote}"

@@ -1,0 +1,23 @@
+"""Builds the Code Editor's buffers, which lie below the rules and are handed their parser."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from importlib import import_module
+
+from driver.clock import Clock
+from driver.config.load import Config
+from driver.site.buffers import Buffers, Mistake
+from driver.site.files.sources import sources_of
+from resolvers.guard import FileGuard
+
+
+async def open_buffers(config: Config, guard: FileGuard, clock: Clock, stack: AsyncExitStack) -> Buffers:
+    buffers = Buffers(sources_of(config, guard), clock, _mistakes)
+    await stack.enter_async_context(buffers.kept_in(config.home / "state/code-editor.json"))
+    return buffers
+
+
+async def _mistakes(text: str) -> list[Mistake]:
+    # A driver without rules has not loaded the parser.
+    unsaved = await asyncio.to_thread(import_module, "driver.rules.unsaved")
+    return [Mistake(problem.line, problem.kind, problem.text) for problem in await unsaved.problems_in(text)]

@@ -1,0 +1,78 @@
+"""The open files as they are kept over a restart. It all blocks."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from datapoints.refusal import Refused
+from driver.site.buffers.buffer import Buffer
+from driver.site.buffers.places import Places
+from driver.site.buffers.saved import Lines, Saved
+from state.disk import replace
+
+log = logging.getLogger(__name__)
+
+
+class _Kept(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    name: str
+    path: Path
+    # Only of one that is unsaved, so that typing does not write every open file again.
+    lines: Lines | None = None
+    saved: bytes | None = None
+    revisions: list[str] = []
+    assisted: Lines = ()
+    changed: float = 0
+
+
+class _File(BaseModel):
+    format: Literal[1] = 1
+    buffers: list[_Kept]
+
+
+def store(file: Path, buffers: Sequence[Buffer]) -> None:
+    kept = [
+        _Kept(
+            name=buffer.name,
+            path=buffer.place.path,
+            lines=buffer.lines if buffer.is_unsaved else None,
+            saved=buffer.saved.data if buffer.saved and buffer.is_unsaved else None,
+            revisions=buffer.revisions,
+            assisted=buffer.assisted,
+            changed=buffer.changed,
+        )
+        for buffer in buffers
+    ]
+    try:
+        replace(file, _File(buffers=kept).model_dump_json().encode())
+    except OSError as error:
+        log.error("the Code Editor's unsaved files would not outlast a restart: %s: %s", file, error.strerror)
+
+
+def restore(file: Path, places: Places) -> list[Buffer]:
+    try:
+        all_kept = _File.model_validate_json(file.read_bytes()).buffers
+    except FileNotFoundError:
+        return []
+    except (OSError, ValidationError):
+        log.error("%s cannot be read, so it is set aside and the Code Editor starts with no open file", file)
+        with suppress(OSError):
+            file.replace(file.with_suffix(".unreadable"))
+        return []
+    buffers = []
+    for kept in all_kept:
+        place = places.at(kept.path)._replace(name=kept.name)
+        with suppress(Refused):
+            if kept.lines is not None:
+                began = None if kept.saved is None else Saved.of(kept.saved)
+                # The last edits may not have been kept, so no revision from before stands for this text.
+                buffers.append(buffer := Buffer(place, began, kept.lines, kept.changed, assisted=kept.assisted))
+                buffer.revisions[:0] = kept.revisions
+            elif saved := places.read(place):
+                buffers.append(Buffer(place, saved, saved.lines, kept.changed))
+    return buffers

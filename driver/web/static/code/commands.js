@@ -1,0 +1,54 @@
+// Saving, closing and making files, with the questions that each may need.
+
+import { announce, confirmed } from "../lib/ui.js";
+import { ask, choice } from "./dialogs.js";
+import { close, obtain, order } from "./files.js";
+
+const [MINE, THEIRS] = ["Overwrite it", "Use the disk's text"];
+
+/** Returns whether it was saved. */
+export async function save(file) {
+  try {
+    await order("save", file);
+  } catch (error) {
+    if (error.code !== "busy" || !error.message.includes("on disk")) throw error;
+    if (!(await settle(file))) return false;
+  }
+  announce(`Saved ${file.name}`);
+  return true;
+}
+
+/** For a file that changed underneath. Returns whether this text was saved over it. */
+export async function settle(file) {
+  const text = `Something else wrote ${file.name} after you began to edit. Overwriting loses that change. If you use the disk's text, Undo brings yours back.`;
+  const chosen = await choice("The file has changed on disk", text, [THEIRS], [MINE, "danger"]);
+  if (chosen) await (chosen === MINE ? order("save", file, { overwrite: true }) : order("revert", file));
+  return chosen === MINE;
+}
+
+export async function discard(file) {
+  const text = `${file.name} goes back to its saved text. Undo brings your changes back.`;
+  if (await confirmed("Discard the changes?", text, "Discard")) await order("revert", file);
+}
+
+export async function closeAsking(file) {
+  const isBlank = file.told.is_new && !file.lines.join("");
+  if (!file.isUnsaved || isBlank) return close(file, isBlank);
+  const chosen = await choice("Save before closing?", `${file.name} has unsaved changes.`, ["Discard", "danger"], ["Save", "primary"]);
+  if (chosen === "Discard" || (chosen && (await save(file)))) await close(file, chosen === "Discard");
+}
+
+export function newFile({ rules = [], types = [] }, onMade) {
+  const running = rules.length ? ` aigen runs the rules in ${rules.join(", ")}.` : "";
+  const hint = `It is written when you save it.${running} Types: ${types.join(" ")}`;
+  const placeholder = rules[0]?.includes("*") ? rules[0].replace("**/", "").replaceAll("*", "garden") : "notes.txt";
+  ask("New file", "Folder and name", { placeholder }, hint, "Create", async (name) => {
+    const file = await obtain("create", name);
+    return () => onMade(file);
+  });
+}
+
+export function goToLine(editor) {
+  const most = editor.file.lines.length;
+  ask("Go to line", "Line", { type: "number", min: 1 }, `From 1 to ${most}`, "Go", (line) => () => editor.goTo(Number(line)));
+}

@@ -1,0 +1,64 @@
+// The Code Editor's questions, and the review of a file's unsaved changes.
+
+import { fill, h } from "../lib/dom.js";
+import { action, badge, button, dialog, field, notice } from "../lib/ui.js";
+import { patched } from "./diff.js";
+
+const MOST_CHANGES = 100;
+const MOST_LINES = 200;
+
+/** `choices` are [verb, kind]. Resolves to the chosen verb, or to nothing. */
+export function choice(title, text, ...choices) {
+  const buttons = choices.map(([verb, kind]) => button(verb, { type: "submit", value: verb, kind }));
+  const actions = h("div", { class: "actions" }, button("Cancel", { type: "submit", autofocus: true }), buttons);
+  const node = dialog(title, h("form", { method: "dialog", class: "stack" }, h("p", null, text), actions), { style: { "--width": "32rem" } });
+  return new Promise((resolve) => node.addEventListener("close", () => resolve(node.returnValue)));
+}
+
+/** Stays open while `use(value)` fails. What that returns is called once it has closed. */
+export function ask(title, name, attributes, hint, verb, use) {
+  const input = h("input", { required: true, autofocus: true, autocapitalize: "none", spellcheck: "false", ...attributes });
+  const problem = h("div");
+  const onsubmit = action(async () => {
+    try {
+      const then = await use(input.value);
+      node.close();
+      then();
+    } catch (error) {
+      fill(problem, notice("bad", error.message));
+    }
+  });
+  const actions = h("div", { class: "actions" }, button(verb, { type: "submit", kind: "primary" }));
+  const node = dialog(title, h("form", { class: "stack", onsubmit }, field(name, input, hint), problem, actions));
+}
+
+export function review(file) {
+  const body = h("div", { class: "stack", tabindex: -1 });
+  const node = dialog(`Unsaved changes in ${file.name}`, body, { class: "code-review", style: { "--width": "56rem" } });
+  let shown;
+  function render() {
+    if (file.changes === shown) return;
+    shown = file.changes;
+    if (!shown.length) return node.close();
+    const more = shown.length - MOST_CHANGES;
+    fill(body, shown.slice(0, MOST_CHANGES).map((change) => section(file, change)), more > 0 && h("p", { class: "hint" }, `And ${more} more, which are marked in the text.`));
+    body.focus();
+  }
+  file.addEventListener("change", render);
+  node.addEventListener("close", () => file.removeEventListener("change", render));
+  render();
+}
+
+function section(file, { at, lines, was, isAssisted }) {
+  const rows = (tag, texts) => [
+    texts.slice(0, MOST_LINES).map((text) => h(tag, null, text)),
+    texts.length > MOST_LINES && h("p", { class: "hint" }, `${texts.length - MOST_LINES} more lines`),
+  ];
+  function takeBack() {
+    const rest = patched(file.lines, { start: at, end: at + lines.length, lines: was });
+    file.type(rest.length ? rest : [""]);
+  }
+  const back = button("Take back", { kind: "quiet", "aria-label": `Take back the change at line ${at + 1}`, onclick: takeBack });
+  const header = h("header", null, h("h3", null, `Line ${at + 1}`), isAssisted && badge("Assistant", "accent"), back);
+  return h("section", null, header, h("div", { class: "mono" }, rows("del", was), rows("ins", lines)));
+}
