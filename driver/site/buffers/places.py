@@ -64,7 +64,7 @@ class Places:
         paths = [Path(os.path.normpath(base / text)) for base in self._reach.bases]
         path = min(paths, key=lambda path: (not self._sources.kind_of(path), not os.path.lexists(path.parent)))
         self._admit(path)
-        if any(os.path.lexists(each) and not self._reach.refusal(each) for each in paths) or os.path.lexists(path):
+        if any(map(os.path.lexists, paths)):
             raise Refused("busy", f"{excerpt(text, 200)} exists already; open it from the list")
         return self.at(path)
 

@@ -41,7 +41,7 @@ class Saved:
         except UnicodeDecodeError:
             if encoding != "UTF-8":
                 raise Refused("invalid", "it is not text") from None
-            text, encoding = codecs.charmap_decode(body, "strict", _WINDOWS_LETTERS)[0], _WINDOWS  # type: ignore[arg-type]
+            text, encoding = codecs.charmap_decode(body, "strict", _WINDOWS_LETTERS)[0], _WINDOWS
         pieces = re.split(r"(\r\n?|\n)", text)
         lines, endings = checked(pieces[::2]), pieces[1::2]
         return cls(data, lines, endings, mark, encoding, Counter(endings or ["\n"]).most_common(1)[0][0])
@@ -56,10 +56,16 @@ class Saved:
         head, known = min(head, len(self.endings), len(lines) - 1), dict(zip(self.lines, self.endings, strict=False))
         last = self.endings[len(self.lines) - tail :]
         middle = [known.get(line, self.usual_ending) for line in lines[head : len(lines) - 1 - len(last)]]
-        text = "".join(map(str.__add__, lines, [*self.endings[:head], *middle, *last, ""]))
+        pieces = list(map(str.__add__, lines, [*self.endings[:head], *middle, *last, ""]))
+        for index in range(1, len(pieces)):
+            if pieces[index] == "\n" and pieces[index - 1].endswith("\r"):
+                pieces[index] = "\r"  # or the two would read as one ending
+        text = "".join(pieces)
         try:
             is_windows = self.encoding == _WINDOWS
-            body = codecs.charmap_encode(text, "strict", _WINDOWS_BYTES)[0] if is_windows else text.encode(self.encoding)
+            body = (
+                codecs.charmap_encode(text, "strict", _WINDOWS_BYTES)[0] if is_windows else text.encode(self.encoding)
+            )
         except UnicodeEncodeError as error:
             line = len(re.findall(r"\r\n?|\n", text[: error.start])) + 1
             reason = f"line {line} has {text[error.start]!r}, which this file's encoding, {self.encoding}, cannot hold"

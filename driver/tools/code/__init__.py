@@ -110,7 +110,7 @@ class CodeTools:
         _, buffer = await self._open_one(given.path)
         if buffer.is_unsaved:
             raise ToolError(
-                f"{excerpt(buffer.name, 200)} has unsaved changes, so it stays open. Ask the user to save or discard them"
+                f"{excerpt(buffer.name, 200)} has unsaved changes, so it stays open; the user must save or discard"
             )
         self._buffers.close(buffer)
         return f"{self._show.cell(buffer.name, 500)} is closed. {self._open_files()}"

@@ -91,9 +91,9 @@ def _matches(old: str, text: str, *, is_for_all: bool) -> list[int]:
     if not found:
         raise _Failed(f"oldString is not in the text{_advice(old, text)}")
     if not is_for_all and (second := text.find(old, found[0] + 1)) >= 0:
-        places = sorted({*found[:5], second})[:5]
+        numbers = ", ".join(map(str, _line_numbers(text, sorted({*found[:5], second})[:5])))
         raise _Failed(
-            f"oldString is there {max(2, len(found))} times (lines {', '.join(map(str, _line_numbers(text, places)))}). "
+            f"oldString is there {max(2, len(found))} times (lines {numbers}). "
             "Add the text around it to make it unique, or set replaceAll"
         )
     return found
