@@ -21,6 +21,10 @@ def text_of(draft):
     return draft.document.serialized().decode().strip()
 
 
+def snapshot(draft):
+    return draft.document.serialized(), list(draft.by_key())
+
+
 def named(draft, name):
     return draft.document.root.xpath("//*[@id=$name or @label=$name or name()=$name]", name=name)[0]
 
@@ -123,7 +127,7 @@ def test_page_ids_can_be_swapped_and_a_copy_gets_its_own():
 @pytest.mark.parametrize("seed", range(5))
 def test_undo_and_redo_pass_through_every_state_exactly(seed):
     chance, draft = random.Random(seed), draft_of(HOUSE.replace("<button", "stray <!-- c --><button"))
-    states = [etree.tostring(draft.document.root)]
+    states = [snapshot(draft)]
 
     def work(editing):
         for _ in range(chance.randint(1, 3)):
@@ -144,17 +148,17 @@ def test_undo_and_redo_pass_through_every_state_exactly(seed):
     while len(states) < 40:
         try:
             draft.edit(work, "user")
-            states.append(etree.tostring(draft.document.root))
+            states.append(snapshot(draft))
         except Refused:
-            assert etree.tostring(draft.document.root) == states[-1]
+            assert snapshot(draft) == states[-1]
     for state in reversed(states[:-1]):
         assert draft.is_dirty
         draft.undo("user")
-        assert etree.tostring(draft.document.root) == state
+        assert snapshot(draft) == state
     assert not draft.is_dirty
     for state in states[1:]:
         draft.redo("user")
-        assert etree.tostring(draft.document.root) == state
+        assert snapshot(draft) == state
 
 
 def test_a_drag_is_one_step_but_not_across_a_save():

@@ -120,6 +120,8 @@ async def test_edits_are_one_unsaved_step_or_nothing(web):
 
         for edit, reason in (
             ({"op": "remove", "object": "nothing"}, "there is no page or object 'nothing'"),
+            ({"op": "remove", "object": "The garden"}, "there is no page or object"),
+            ({"op": "remove", "object": "#garden"}, "there is no page or object"),
             (BUTTON | {"parent": "hello"}, "a text cannot hold objects"),
             (BUTTON | {"attributes": ["label"]}, "write the attribute 'label' as name=value"),
             ({"op": "set", "object": "box", "parent": "home"}, "set takes attributes, object, unset, and not parent"),
@@ -137,7 +139,7 @@ async def test_a_page_that_closes_in_mid_call(web, tool):
         is_edit = tool == "project_apply_edits"
         page.answers["editor.show" if is_edit else "editor.capture"] = page.feed.socket.close
         text = await ask(tool, **NEEDING_A_PAGE[tool])
-        assert text.startswith("The edits are in the draft" if is_edit else "Error") and "open the Manager" in text
+        assert text.startswith("Applied" if is_edit else "Error") and "open the Manager" in text
         assert (await ask.editor.state())["dirty"] == is_edit
 
 
@@ -205,7 +207,7 @@ async def test_a_local_only_camera_is_not_captured_for_others(web, site, is_loca
         "whole": '<camera camera="open"/><container><camera camera="Secret"/></container>',
         "region": '<camera camera="secret.mid"/>',
         "recorded": '<image src="stills/20260714140000.jpg"/>',
-        "harmless": '<camera camera="open"/>',
+        "harmless": '<camera camera="open"/><camera camera="misspelt!"/>',
     }
     pages = "".join(f'<page id="{name}"><text id="{name}-text"/>{xml}</page>' for name, xml in objects.items())
     settings = camera_keys("open", recordings="others/%Y%m%d%H%M%S.jpg") + mcp.CLIENTS

@@ -7,7 +7,7 @@ from typing import Literal
 
 from lxml import etree
 
-from driver.site.projects.document import Element
+from driver.site.projects.document import Element, attributes_of
 
 MOST_STEPS = 200
 MOST_HELD = 16 * 2**20
@@ -17,16 +17,20 @@ _OVERHEAD = 200
 @dataclass(slots=True)
 class Attributes:
     element: Element
-    items: list[tuple[str, str]]  # all of them, since their order is part of the file
+    values: dict[str, str]  # all of them, since their order is part of the file
 
     def swap(self) -> None:
-        old = [(str(name), str(value)) for name, value in self.element.items()]
-        self.element.attrib.clear()
-        self.element.attrib.update(dict(self.items))
-        self.items = old
+        """It leaves the key and what it can of the rest in place, since pages look the element up meanwhile."""
+        old = attributes_of(self.element)
+        pairs = enumerate(zip(old, self.values, strict=False))
+        in_order = next((place for place, (was, name) in pairs if was != name), len(self.values))
+        for name in list(old)[in_order:]:
+            del self.element.attrib[name]
+        self.element.attrib.update(list(self.values.items()))
+        self.values = old
 
     def weight(self) -> int:
-        return sum(len(name) + len(value) for name, value in [*self.items, *self.element.items()])
+        return sum(len(name) + len(value) for name, value in [*self.values.items(), *self.element.items()])
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from lxml import etree
 
 from datapoints.refusal import Refused, excerpt
 from driver.site.projects.changes import MOST_HELD, Attributes, Step
-from driver.site.projects.document import KEY, Document, Element
+from driver.site.projects.document import KEY, Document, Element, attributes_of
 from driver.site.projects.indentation import indent_of, put_in, take_out
 
 _NAME = re.compile(r"(?!(?i:xml))[A-Za-z_][A-Za-z0-9_.-]{0,99}")
@@ -29,10 +29,10 @@ class Editing:
         self._deeds: Counter[tuple[str, str]] = Counter()
 
     def set(self, element: Element, attributes: Mapping[str, str | None]) -> None:
-        old = {str(name): str(value) for name, value in element.items()}
+        old = attributes_of(element)
         new = _merged(old, attributes)
         if new != old:
-            self.step.make(Attributes(element, list(new.items())))
+            self.step.make(Attributes(element, new))
             self._did("changed", element)
 
     def add(self, parent: Element, kind: str, attributes: Mapping[str, str | None], index: int | None) -> Element:
@@ -116,7 +116,7 @@ class Editing:
 
 def _merged(old: dict[str, str], given: Mapping[str, str | None]) -> dict[str, str]:
     for name, value in given.items():
-        if name == KEY or name not in old:
+        if name not in old:
             _check_name(name, "an attribute's name")
         if found := _NOT_XML.search(value or ""):
             raise Refused("invalid", f"{excerpt(name)} holds the character U+{ord(found[0]):04X}, which XML cannot")

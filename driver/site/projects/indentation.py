@@ -1,5 +1,7 @@
 """Puts elements in and takes them out as a person would, in the file's own style of indentation."""
 
+from itertools import islice
+
 from driver.site.projects.changes import Gap, Place, Step
 from driver.site.projects.document import Element, objects_in
 
@@ -20,7 +22,7 @@ def take_out(step: Step, element: Element) -> None:
 
 def put_in(step: Step, element: Element, parent: Element, index: int | None, old_indent: str = "") -> None:
     """`index` counts objects, not comments. What the element holds moves from `old_indent` to its new one."""
-    siblings = list(objects_in(parent))
+    siblings = list(islice(objects_in(parent), min(index or 0, len(parent)) + 1))
     if index is None or index >= len(siblings):
         previous = parent[-1] if len(parent) else None
     else:

@@ -54,6 +54,8 @@ class CaptureTools:
     def __init__(self, desk: Desk, show: Presenter, config: Config, guard: FileGuard) -> None:
         self._desk, self._show, self._locality = desk, show, Locality(config.cameras)
         self._guard, self._www = guard, config.root / "www"
+        self._views = {camera.name.lower() for camera in config.cameras}
+        self._views |= {f"{camera.name}.{region}".lower() for camera in config.cameras for region in camera.regions}
 
     @tool
     async def project_capture_page(self, arguments: Capture, caller: Caller) -> Result:
@@ -92,7 +94,7 @@ class CaptureTools:
         homes = folder, folder.parent.parent, self._www
         files = [str(home / source.lstrip("/")) for source in subject.sources if source for home in homes]
         recorders = await asyncio.to_thread(lambda: set(map(self._guard.camera_of, files)))
-        return sorted((subject.cameras | recorders) - {""})
+        return sorted(view for view in subject.cameras | recorders if view in self._views)
 
     def _shows_secret(self, element: Element) -> bool:
         known = described(element.tag)

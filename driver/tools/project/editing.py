@@ -88,7 +88,7 @@ class EditingTools:
         try:
             return visit.result + await visit.show()
         except Refused as refusal:
-            return f"The edits are in the draft, so do not repeat them, but {refusal}.\n{visit.result}"
+            return f"{visit.result}\nThat stands, so do not repeat it, but {refusal}."
 
 
 class _Batch:

@@ -55,8 +55,6 @@ class Paths:
             found = found or _followed(_with_id(within, first), steps)
         if len(found) > 1:
             raise ToolError(f"{excerpt(name)} could be {self.listed(found)}. Give one of these paths")
-        if not found and (titled := self._page(name)) is not None:
-            return titled
         if not found:
             raise ToolError(f"there is no page or object {excerpt(name)}. hsyco_project_get_page lists the paths")
         return found[0]
@@ -91,8 +89,9 @@ def page_of(element: Element) -> Element | None:
 
 
 def _with_id(within: Element, name: str) -> list[Element]:
+    """Objects only, so that #garden is the button when a page has that ID too."""
     names = name, name.removeprefix("#")
-    return [each for each in within.iterdescendants(etree.Element) if each.get("id") in names]
+    return [each for each in within.iterdescendants(etree.Element) if each.get("id") in names and each.tag != "page"]
 
 
 def _followed(found: list[Element], steps: list[str]) -> list[Element]:
