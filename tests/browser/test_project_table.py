@@ -167,6 +167,9 @@ async def test_charts_and_their_periods(web, pages):
     await expect(page.get_by_role("group", name="Private")).to_contain_text("There are no records for this chart.")
     await expect(page.get_by_text("This table's data has not been set up.")).to_be_visible()
     await look(page, "charts")
+    door = page.get_by_role("group", name="k.door")
+    await door.locator(".band.state-0").hover()
+    await expect(door.locator(".readout strong")).to_have_text("open")
     await energy.get_by_role("combobox", name="Period").select_option("Week")
     await expect(energy).to_contain_text("by day")
     calls = [("datalogger_context", {"handle": each}) for each in ("datalogger-11", "warmth", "door", "private", "")]

@@ -86,7 +86,7 @@ class Pages:
             return tab
         problem = "shows no project" if tab else "is not open any more"
         advice = self._tabs.advice(Person("client"))
-        raise ToolError(f"the page that sent this message {problem}. {advice}, and to ask again from there")
+        raise ToolError(f"the page that sent this message {problem}. {advice}. They must ask again from there")
 
     def _named(self, given: OnPage) -> Tab:
         pages = [tab for tab in self._tabs.newest_first() if tab.who.role == "client" and tab.project]

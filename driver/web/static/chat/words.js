@@ -61,6 +61,8 @@ const ACTIVITIES = [
   [/^(project|pe)_/, "Looking at the project", "Looked at the project"],
   [/^artifact_/, "Creating a file", "Created a file"],
   [/^attachment_/, "Reading your files", "Read your files"],
+  [/^client_get_(table|datasource)/, "Reading the table on your page", "Read the table on your page"],
+  [/^client_get_datalogger/, "Reading the chart on your page", "Read the chart on your page"],
   [/^client_/, "Looking at your page", "Looked at your page"],
   [/^skill_/, "Using a skill", "Used a skill"],
   [/^tool_result_/, "Rereading a result", "Reread a result"],

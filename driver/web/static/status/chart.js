@@ -99,7 +99,9 @@ export function chart(label, signal, height) {
   /** A brief piece within reach goes before the long one around it, or a press of a button could not be pointed at. */
   function point(event) {
     if (!drawn) return;
-    const time = drawn.timeAt(event.clientX - canvas.getBoundingClientRect().left);
+    // A project's page is scaled.
+    const { left, width } = canvas.getBoundingClientRect();
+    const time = drawn.timeAt(((event.clientX - left) * canvas.clientWidth) / width);
     const reach = REACH * drawn.perPixel;
     const distance = ({ start, stop }) => Math.max(start - time, time - stop, 0) + (stop - start > reach ? reach : 0);
     const distances = series.pieces.map(distance);

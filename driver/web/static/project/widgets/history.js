@@ -11,8 +11,8 @@ import { seriesChart } from "../../status/series.js";
 await stylesheet(import.meta.resolve("./history.css"));
 
 const MOMENT = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
-// What the header, the readout and the link to the table take of the object's height.
-const AROUND = 152;
+// What the readout and the link to the table take of the height.
+const AROUND = 82;
 const LOWEST = 64;
 
 /** `attribute` is the one that names what is drawn. */
@@ -51,7 +51,7 @@ export const historyWidget = (attribute) => (host, context) => {
       entitle();
     };
     const hooks = { onSeries: (series) => keep({ series }), onError: ({ message }) => keep({ problem: message }) };
-    const height = () => Math.max(LOWEST, node.clientHeight - AROUND);
+    const height = () => Math.max(LOWEST, body.clientHeight - AROUND);
     shown = undefined;
     chart = seriesChart({ name: attributes.label || source, period, signal, read, height, ...hooks });
     fill(body, chart.node);

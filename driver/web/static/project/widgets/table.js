@@ -23,8 +23,8 @@ export default function table(host, context) {
   const chooser = iconButton("Choose the columns", "panel", { onclick: () => choose(view, context.signal, redraw) });
   const [tally, message, trouble] = [h("span"), h("div", { class: "message" }, loading()), h("div")];
   const clear = button("Clear the selection", { kind: "quiet", hidden: true, onclick: unselect });
-  const parts = [h("header", null, title, search.node, chooser), trouble, grid.node, message];
-  const node = h("div", { class: "data-table" }, parts, h("footer", null, tally, clear));
+  const [header, footer] = [h("header", null, title, search.node, chooser), h("footer", null, tally, clear)];
+  const node = h("div", { class: "data-table" }, header, trouble, grid.node, message, footer);
   let attributes = {};
   let problem = "";
   let loaded, source, renewed, typing;
@@ -58,14 +58,15 @@ export default function table(host, context) {
 
   function summarize() {
     const { data, shown, selected, columns } = view;
-    grid.node.hidden = search.input.disabled = chooser.disabled = !loaded;
+    grid.node.hidden = search.node.hidden = chooser.hidden = footer.hidden = !loaded;
+    header.hidden = !loaded && title.hidden;
     const all = count(data.rows.length, "row");
     const texts = [
       shown.length < data.rows.length ? `${number(shown.length)} of ${all}` : all,
       data.total > data.rows.length && `only the first of ${number(data.total)} are loaded`,
       selected.size && `${number(selected.size)} selected`,
     ];
-    tally.textContent = loaded ? texts.filter(Boolean).join(" · ") : "";
+    tally.textContent = texts.filter(Boolean).join(" · ");
     clear.hidden = !selected.size;
     const missing = context.editing ? columns.filter((column) => column.isMissing).map(({ name }) => name) : [];
     const warning = problem ? `${problem} These rows may be out of date.` : `No such column: ${missing.join(", ")}.`;

@@ -18,8 +18,8 @@ export class Column {
     this.format = typeof format === "string" ? format.toLowerCase() : "";
     this.isHidden = String(hidden) === "true";
     this.display = formatter({ format: this.format, decimals, unit });
-    const step = Math.ceil(rows.length / SAMPLE);
-    const sample = rows.flatMap((_, row) => (row % step && row < rows.length - 1 ? [] : [this.raw(row)]));
+    const length = Math.min(rows.length, SAMPLE);
+    const sample = Array.from({ length }, (_, index) => this.raw(Math.ceil(((index + 1) * rows.length) / length) - 1));
     const filled = sample.filter((value) => !isEmpty(value));
     const hasNumbers = filled.length > 0 && filled.every((value) => !Number.isNaN(asNumber(value)));
     this.isNumber = this.format === "number" || (!this.format && hasNumbers);
