@@ -73,7 +73,8 @@ async def test_searching_listing_and_opening(ask):
     assert "RESET 120" in await ask("handbook_search", query="timer")
     assert "RESET 120" not in await ask("handbook_search", query="timer", with_text=False)
     assert "No procedure" in await ask("handbook_search", query="xyzzy")
-    assert sorted(ids(await ask("handbook_list"))) == sorted(procedures())
+    listed = [await ask("handbook_list", caller(surface), limit=100) for surface in ("manager", "client")]
+    assert {each for text in listed for each in ids(text)} == set(procedures())
     assert ids(await ask("handbook_list", category="Configure", query="zigbee")) == ["connect-mqtt"]
     assert "build, configure, diagnose, operate" in await ask("handbook_list", category="cooking")
     text = await ask("handbook_open", names="handbook/Timer-Rule.md, add_camera, xyzzy")
@@ -85,7 +86,7 @@ async def test_searching_listing_and_opening(ask):
 @pytest.mark.parametrize(
     ("by", "expected"),
     [
-        (caller("client"), {"building-state", "what-happened", "energy-use", "look-at-camera"}),
+        (caller("client"), {"building-state", "what-happened", "energy-use", "look-at-camera", "page-on-screen"}),
         (caller("client", ["runtime_media"]), {"look-at-camera"}),
         (caller("ioserver", ["runtime_state"]), {"building-state", "timer-rule", "allow-control"}),
         (caller("mcp", []), set()),
@@ -109,7 +110,7 @@ def test_procedures_are_short_and_declare_the_tools_that_they_name():
     assert {FOLDER / path for each in procedures().values() for path in each.examples} == set(EXAMPLES.iterdir())
 
 
-async def test_every_call_fits_its_tool(site, monkeypatch):
+async def test_every_call_fits_its_tool(web, monkeypatch):
     tools, catalog = {}, parts.Catalog
 
     def noting(given, config):
@@ -117,7 +118,7 @@ async def test_every_call_fits_its_tool(site, monkeypatch):
         return catalog(tools.values(), config)
 
     monkeypatch.setattr(parts, "Catalog", noting)
-    await site.start()
+    await web.start()
     for each in procedures().values():
         for name, arguments in re.findall(r"(hsyco_\w+)([^`]*)`", each.text):
             tools[name].arguments.model_validate(json.loads(arguments))
