@@ -72,7 +72,7 @@ class SkillTools:
 
     def stopped_run(self, conversation: str) -> str:
         """Once: what a script had written when its call was cancelled, and so could give no result."""
-        return writes.account() if (writes := self._stopped.pop(conversation, None)) else ""
+        return self._show.mask(writes.account()) if (writes := self._stopped.pop(conversation, None)) else ""
 
     @tool
     async def skill_read(self, wanted: Read, caller: Caller) -> str:
