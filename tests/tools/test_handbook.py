@@ -73,7 +73,7 @@ async def test_searching_listing_and_opening(ask):
     assert "RESET 120" in await ask("handbook_search", query="timer")
     assert "RESET 120" not in await ask("handbook_search", query="timer", with_text=False)
     assert "No procedure" in await ask("handbook_search", query="xyzzy")
-    listed = [await ask("handbook_list", caller(surface), limit=100) for surface in ("manager", "client")]
+    listed = [await ask("handbook_list", caller(surface)) for surface in ("manager", "client")]
     assert {each for text in listed for each in ids(text)} == set(procedures())
     assert ids(await ask("handbook_list", category="Configure", query="zigbee")) == ["connect-mqtt"]
     assert "build, configure, diagnose, operate" in await ask("handbook_list", category="cooking")
