@@ -13,6 +13,7 @@ from sim.building.backfill import DATALOGGERS, backfill
 from sim.building.catalog import catalog_csv
 from sim.building.devices import DOORBELL
 from sim.camera import stamp
+from sim.demo import project
 from sim.demo.surroundings import MQTT_USER, Surroundings
 from state import disk
 
@@ -70,6 +71,7 @@ def write(home: Path, around: Surroundings, profile: Profile | None, changes: Ma
         "mqtt.user": MQTT_USER,
         "mqtt.password": around.password,
     }
+    values |= project.write(around.hsyco.root, around.hsyco.building.time)
     for name, camera in around.cameras.items():
         values[f"camera.{name}.url"] = camera.rtsp_url
         values[f"camera.{name}.recordings"] = _record(home, around, name)

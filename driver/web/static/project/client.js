@@ -13,15 +13,7 @@ import { Stage } from "./stage.js";
 import { Surface } from "./surface.js";
 
 const addressOf = (page) => `#/page/${encodeURIComponent(page.attributes.id || page.key)}`;
-
-function pageInAddress() {
-  const [, written] = /^#\/page\/(.+)/.exec(location.hash) ?? [];
-  try {
-    return written && decodeURIComponent(written);
-  } catch {
-    return written;
-  }
-}
+const pageInAddress = (project) => project.children.find((page) => addressOf(page) === location.hash);
 
 const linksTo = (projects) =>
   projects.map(({ name, title }) => h("a", { class: "button", href: `/client/${encodeURIComponent(name)}` }, icon("layout"), title));
@@ -69,10 +61,10 @@ export class ClientPage {
     this.#main = h("main", null, header, this.#trouble, this.#stage.node);
     this.#panel = new Panel(this.#main);
     fill(this.#root, this.#main, this.#panel.node);
-    const options = { name: this.#name, project, revision, page: pageInAddress(), onPage, onAssistant };
+    const options = { name: this.#name, project, revision, page: pageInAddress(project), onPage, onAssistant };
     this.#surface = current.surface = new Surface(this.#stage.holder, options);
     addEventListener("hashchange", () => {
-      this.#surface.show(pageInAddress());
+      this.#surface.show(pageInAddress(this.#surface.project));
       this.#describe();
     });
     if ((await this.#others).length < 2) return;
@@ -86,7 +78,8 @@ export class ClientPage {
     fill(this.#title, title);
     document.title = pages.length > 1 ? `${titleOf(page, pages.indexOf(page))} · ${title}` : title;
     fill(this.#pages, pages.map((each, index) => h("option", { value: addressOf(each), selected: each === page }, titleOf(each, index))));
-    this.#pages.hidden = pages.length < 2;
+    const isLink = ({ node }) => node.type === "button" && node.attributes.action === "page";
+    this.#pages.hidden = pages.length < 2 || this.#surface.widgets().some(isLink);
     fill(this.#trouble, !page && emptyState("layout", "This project has no pages yet"));
     this.#stage.fit(this.#surface);
   }

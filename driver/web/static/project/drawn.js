@@ -22,12 +22,14 @@ export class Drawn {
     this.node = node;
     this.element = h("div", { class: "object", "data-key": node.key, "data-type": node.type });
     const drawn = this;
+    // A command that outlives its object, as behind a question, must not reach the next to have this key.
+    const { revision } = owner;
     let signal;
     const context = {
       editing: owner.editing,
       get node() { return drawn.node; },
       get signal() { return (signal ??= AbortSignal.any([owner.signal, drawn.#leaving.signal])); },
-      get address() { return { project: owner.name, revision: owner.revision, key: node.key }; },
+      get address() { return { project: owner.name, revision: owner.editing ? owner.revision : revision, key: node.key }; },
       get page() { return owner.page; },
       /** Whether the value may no longer be true. */
       get isStale() { return Boolean(drawn.live?.stale); },

@@ -141,6 +141,7 @@ export class Surface {
       const hear = (item) => {
         this.node.classList.toggle("cut-off", !item);
         if (item) this.#hear(item);
+        else this.#watched = null; // so the next update asks again
         resolve();
       };
       watch("project_values", { project, revision, key: page.key }, { signal, onData: hear, onError: () => hear(null) });
