@@ -106,7 +106,7 @@ def test_procedures_are_short_and_declare_the_tools_that_they_name():
         assert len(each.text) < 2_000, each.id
         assert set(re.findall(r"hsyco_\w+", each.text)) == set(each.tools) <= set(RULES), each.id
         assert set(re.findall(r"runtime_\w+", each.text)) <= set(BUNDLES), each.id
-        assert each.suits(caller("client" if each.occupants else "ioserver")), each.id
+        assert each.suits(caller("client" if each.occupants else "manager")), each.id
     assert {FOLDER / path for each in procedures().values() for path in each.examples} == set(EXAMPLES.iterdir())
 
 
