@@ -1,18 +1,23 @@
 """Runs `aigen run` as a child process, as a service manager would."""
 
+import os
 import signal
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import cycle, islice
 from pathlib import Path
 
 from driver.transports.client import LinkError
 
 _READY = "aigen is running"
 _START_DEADLINE = 120
+# Below the ports that the kernel hands out, and apart from other processes', so that none is taken before it is used.
+_BLOCK = 100
+_OWN_PORTS = cycle(range(11_000, 31_000)[os.getpid() % 200 * _BLOCK :][:_BLOCK])
 
 
 def end_on_signals() -> None:
@@ -22,8 +27,10 @@ def end_on_signals() -> None:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    for port in islice(_OWN_PORTS, _BLOCK):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("no loopback port is free")
 
 
 @contextmanager
