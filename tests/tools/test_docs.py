@@ -206,7 +206,7 @@ async def test_occupants_get_the_documents_but_not_the_objects(ask):
     occupant = caller("client")
     assert rows(await ask("docs_search", query="slider suffix"), HITS)[0][0] == "objects/slider"
     assert "opacity" in await ask("docs_open", path="objects/slider")
-    assert (await ask("docs_search", occupant, query="slider suffix")).startswith("Nothing found")
+    assert "objects/" not in await ask("docs_search", occupant, query="slider suffix")
     assert (await ask("docs_open", occupant, path="objects/slider")).startswith("Error: there is no document")
     assert "# Cameras" in await ask("docs_open", occupant, path="cameras")
 
