@@ -20,7 +20,9 @@ export async function save(file) {
 
 /** For a file that changed underneath. Returns whether this text was saved over it. */
 export async function settle(file) {
-  const text = `Something else wrote ${file.name} after you began to edit. Overwriting loses that change. If you use the disk's text, Undo brings yours back.`;
+  const text =
+    `Something else wrote ${file.name} after you began to edit. Overwriting loses that change. ` +
+    "If you use the disk's text, Undo brings yours back.";
   const chosen = await choice("The file has changed on disk", text, [THEIRS], [MINE, "danger"]);
   if (chosen) await (chosen === MINE ? order("save", file, { overwrite: true }) : order("revert", file));
   return chosen === MINE;
@@ -34,7 +36,12 @@ export async function discard(file) {
 export async function closeAsking(file) {
   const isBlank = file.told.is_new && !file.lines.join("");
   if (!file.isUnsaved || isBlank) return close(file, isBlank);
-  const chosen = await choice("Save before closing?", `${file.name} has unsaved changes.`, ["Discard", "danger"], ["Save", "primary"]);
+  const chosen = await choice(
+    "Save before closing?",
+    `${file.name} has unsaved changes.`,
+    ["Discard", "danger"],
+    ["Save", "primary"],
+  );
   if (chosen === "Discard" || (chosen && (await save(file)))) await close(file, chosen === "Discard");
 }
 
@@ -50,5 +57,12 @@ export function newFile({ rules = [], types = [] }, onMade) {
 
 export function goToLine(editor) {
   const most = editor.file.lines.length;
-  ask("Go to line", "Line", { type: "number", min: 1 }, `From 1 to ${most}`, "Go", (line) => () => editor.goTo(Number(line)));
+  ask(
+    "Go to line",
+    "Line",
+    { type: "number", min: 1 },
+    `From 1 to ${most}`,
+    "Go",
+    (line) => () => editor.goTo(Number(line)),
+  );
 }

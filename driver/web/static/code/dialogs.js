@@ -11,13 +11,21 @@ const MOST_LINES = 200;
 export function choice(title, text, ...choices) {
   const buttons = choices.map(([verb, kind]) => button(verb, { type: "submit", value: verb, kind }));
   const actions = h("div", { class: "actions" }, button("Cancel", { type: "submit", autofocus: true }), buttons);
-  const node = dialog(title, h("form", { method: "dialog", class: "stack" }, h("p", null, text), actions), { style: { "--width": "32rem" } });
+  const node = dialog(title, h("form", { method: "dialog", class: "stack" }, h("p", null, text), actions), {
+    style: { "--width": "32rem" },
+  });
   return new Promise((resolve) => node.addEventListener("close", () => resolve(node.returnValue)));
 }
 
 /** Stays open while `use(value)` fails. What that returns is called once it has closed. */
 export function ask(title, name, attributes, hint, verb, use) {
-  const input = h("input", { required: true, autofocus: true, autocapitalize: "none", spellcheck: "false", ...attributes });
+  const input = h("input", {
+    required: true,
+    autofocus: true,
+    autocapitalize: "none",
+    spellcheck: "false",
+    ...attributes,
+  });
   const problem = h("div");
   const onsubmit = action(async () => {
     try {
@@ -41,7 +49,11 @@ export function review(file) {
     shown = file.changes;
     if (!shown.length) return node.close();
     const more = shown.length - MOST_CHANGES;
-    fill(body, shown.slice(0, MOST_CHANGES).map((change) => section(file, change)), more > 0 && h("p", { class: "hint" }, `And ${more} more, which are marked in the text.`));
+    fill(
+      body,
+      shown.slice(0, MOST_CHANGES).map((change) => section(file, change)),
+      more > 0 && h("p", { class: "hint" }, `And ${more} more, which are marked in the text.`),
+    );
     body.focus();
   }
   file.addEventListener("change", render);
@@ -58,7 +70,11 @@ function section(file, { at, lines, was, isAssisted }) {
     const rest = patched(file.lines, { start: at, end: at + lines.length, lines: was });
     file.type(rest.length ? rest : [""]);
   }
-  const back = button("Take back", { kind: "quiet", "aria-label": `Take back the change at line ${at + 1}`, onclick: takeBack });
+  const back = button("Take back", {
+    kind: "quiet",
+    "aria-label": `Take back the change at line ${at + 1}`,
+    onclick: takeBack,
+  });
   const header = h("header", null, h("h3", null, `Line ${at + 1}`), isAssisted && badge("Assistant", "accent"), back);
   return h("section", null, header, h("div", { class: "mono" }, rows("del", was), rows("ins", lines)));
 }

@@ -12,7 +12,13 @@ const MOST_MARKS = 200;
 const offsetOf = (lines, index) => lines.slice(0, index).reduce((sum, line) => sum + line.length + 1, 0);
 
 export class Editor {
-  field = h("textarea", { wrap: "off", spellcheck: "false", autocapitalize: "off", autocomplete: "off", autocorrect: "off" });
+  field = h("textarea", {
+    wrap: "off",
+    spellcheck: "false",
+    autocapitalize: "off",
+    autocomplete: "off",
+    autocorrect: "off",
+  });
   file = null;
   /** Messages by line number. */
   problems = new Map();
@@ -21,15 +27,25 @@ export class Editor {
   #rows = h("div", { class: "rows" });
   #numbers = h("div", { class: "numbers" });
   #ruler = h("span", { class: "ruler" }, "0".repeat(100));
-  node = h("div", { class: "sheet" }, h("div", { class: "drawing", "aria-hidden": true }, this.#ruler, this.#rows, this.#numbers), this.field);
+  node = h(
+    "div",
+    { class: "sheet" },
+    h("div", { class: "drawing", "aria-hidden": true }, this.#ruler, this.#rows, this.#numbers),
+    this.field,
+  );
   #lines = [];
-  #highlighter; #frame; #onDraw; #keys;
+  #highlighter;
+  #frame;
+  #onDraw;
+  #keys;
 
   constructor({ signal, onDraw }) {
     const { field } = this;
     this.#onDraw = onDraw;
     this.#keys = handleKeys(this);
-    field.addEventListener("input", ({ inputType }) => this.#typed(/^(insert(Composition)?Text|deleteContent)/.test(inputType) && inputType));
+    field.addEventListener("input", ({ inputType }) =>
+      this.#typed(/^(insert(Composition)?Text|deleteContent)/.test(inputType) && inputType),
+    );
     for (const type of ["scroll", "focus", "blur"]) field.addEventListener(type, () => this.draw());
     document.addEventListener("selectionchange", () => document.activeElement === field && this.draw(), { signal });
     const resized = new ResizeObserver(() => this.draw());
@@ -78,10 +94,15 @@ export class Editor {
   reveal({ line, column = 0 }) {
     const { field } = this;
     const { height, width } = this.#ruler.getBoundingClientRect();
-    const cells = [...(this.#lines[line] ?? "").slice(0, column)].reduce((sum, letter) => sum + (letter === "\t" ? TAB_SIZE - (sum % TAB_SIZE) : 1), 0);
+    const cells = [...(this.#lines[line] ?? "").slice(0, column)].reduce(
+      (sum, letter) => sum + (letter === "\t" ? TAB_SIZE - (sum % TAB_SIZE) : 1),
+      0,
+    );
     const [x, y] = [(cells * width) / 100, line * height];
-    if (y < field.scrollTop || y > field.scrollTop + field.clientHeight - 2 * height) field.scrollTop = y - field.clientHeight / 3;
-    if (x < field.scrollLeft || x > field.scrollLeft + field.clientWidth - 48) field.scrollLeft = x - field.clientWidth / 2;
+    if (y < field.scrollTop || y > field.scrollTop + field.clientHeight - 2 * height)
+      field.scrollTop = y - field.clientHeight / 3;
+    if (x < field.scrollLeft || x > field.scrollLeft + field.clientWidth - 48)
+      field.scrollLeft = x - field.clientWidth / 2;
     this.draw();
   }
 
@@ -150,12 +171,29 @@ export class Editor {
     const caret = document.activeElement === this.field ? this.placeOf().line : -1;
     const [rows, numbers] = [[], []];
     for (let index = first, offset = offsetOf(lines, first); index < last; offset += lines[index++].length + 1) {
-      const change = near.find(({ at, lines: added }) => (added.length ? index >= at && index < at + added.length : index === Math.min(at, lines.length - 1)));
+      const change = near.find(({ at, lines: added }) =>
+        added.length ? index >= at && index < at + added.length : index === Math.min(at, lines.length - 1),
+      );
       const problem = this.problems.get(index + 1);
-      const marks = [change && (change.lines.length ? "changed" : "cut"), change?.isAssisted && "assisted", problem && "faulty", index === caret && "current"];
+      const marks = [
+        change && (change.lines.length ? "changed" : "cut"),
+        change?.isAssisted && "assisted",
+        problem && "faulty",
+        index === caret && "current",
+      ];
       const attributes = { class: marks.filter(Boolean).join(" ") };
-      const pieces = this.#highlighter.pieces(lines, index).map(([text, kind]) => (kind ? h("span", { class: kind }, text) : text));
-      rows.push(h("div", attributes, this.#matches(lines[index], offset), h("span", { class: "text" }, pieces), problem && h("i", null, problem)));
+      const pieces = this.#highlighter
+        .pieces(lines, index)
+        .map(([text, kind]) => (kind ? h("span", { class: kind }, text) : text));
+      rows.push(
+        h(
+          "div",
+          attributes,
+          this.#matches(lines[index], offset),
+          h("span", { class: "text" }, pieces),
+          problem && h("i", null, problem),
+        ),
+      );
       numbers.push(h("div", attributes, index + 1));
     }
     fill(this.#rows, rows);

@@ -21,8 +21,13 @@ export class OpenFile extends EventTarget {
   trouble = null;
   /** The editor's selection and scrolling, for coming back. */
   place = {};
-  #base; #sent; #timer; #changes;
-  #past = []; #future = []; #lastTyped = {};
+  #base;
+  #sent;
+  #timer;
+  #changes;
+  #past = [];
+  #future = [];
+  #lastTyped = {};
 
   /** `unsent` is what `stash` gave before a reload. */
   constructor(name, unsent) {
@@ -31,16 +36,31 @@ export class OpenFile extends EventTarget {
     if (unsent) ({ base: this.#base, sent: this.#sent, lines: this.lines } = unsent);
   }
 
-  get revision() { return this.told.revisions.at(-1); }
-  get isUnsent() { return Boolean(this.#sent) || !isSame(this.lines, this.#base); }
-  get isUnsaved() { return this.told.is_new || this.told.on_disk === "gone" || !isSame(this.lines, this.told.saved); }
-  get canUndo() { return this.#past.length > 0; }
-  get canRedo() { return this.#future.length > 0; }
-  get stash() { return { base: this.#base, sent: this.#sent, lines: this.lines }; }
+  get revision() {
+    return this.told.revisions.at(-1);
+  }
+  get isUnsent() {
+    return Boolean(this.#sent) || !isSame(this.lines, this.#base);
+  }
+  get isUnsaved() {
+    return this.told.is_new || this.told.on_disk === "gone" || !isSame(this.lines, this.told.saved);
+  }
+  get canUndo() {
+    return this.#past.length > 0;
+  }
+  get canRedo() {
+    return this.#future.length > 0;
+  }
+  get stash() {
+    return { base: this.#base, sent: this.#sent, lines: this.lines };
+  }
 
   /** How it differs from the saved text. Each change has `was` and `isAssisted` too. */
   get changes() {
-    const { lines, told: { saved, assisted } } = this;
+    const {
+      lines,
+      told: { saved, assisted },
+    } = this;
     const made = this.#changes;
     if (made?.lines === lines && made.saved === saved && made.assisted === assisted) return made.list;
     const touched = new Set(assisted);
@@ -60,8 +80,11 @@ export class OpenFile extends EventTarget {
     if (this.#sent && this.#sent.revision !== this.revision) this.#sent = this.trouble = null;
     if (!this.#base) this.lines = theirs;
     else if (!isSame(this.#base, theirs)) {
-      const { lines, clash } = isSame(this.#base, this.lines) ? { lines: theirs } : merged(this.#base, this.lines, theirs);
-      if (clash) toast(`Line ${clash} of ${this.name} was changed elsewhere as you typed. Both versions are there.`, "warning");
+      const { lines, clash } = isSame(this.#base, this.lines)
+        ? { lines: theirs }
+        : merged(this.#base, this.lines, theirs);
+      if (clash)
+        toast(`Line ${clash} of ${this.name} was changed elsewhere as you typed. Both versions are there.`, "warning");
       this.#step(lines);
     }
     this.#base = theirs;
@@ -82,8 +105,12 @@ export class OpenFile extends EventTarget {
     this.#changed();
   }
 
-  undo() { this.#travel(this.#past, this.#future); }
-  redo() { this.#travel(this.#future, this.#past); }
+  undo() {
+    this.#travel(this.#past, this.#future);
+  }
+  redo() {
+    this.#travel(this.#future, this.#past);
+  }
 
   /** Resolves once the driver has all that was typed. */
   async flush() {
@@ -137,9 +164,12 @@ export class OpenFile extends EventTarget {
     this.#sent ??= { revision: this.revision, called: newRevision(), text: this.lines };
     const sent = this.#sent;
     const { revision, called, text } = sent;
-    sent.posting = sent.posting?.then ? sent.posting : api
-      .post("/code/edit", { name: this.name, revision, called, ...stretch(this.#base, text) })
-      .then(() => null, (error) => (error.code === "busy" ? null : error));
+    sent.posting = sent.posting?.then
+      ? sent.posting
+      : api.post("/code/edit", { name: this.name, revision, called, ...stretch(this.#base, text) }).then(
+          () => null,
+          (error) => (error.code === "busy" ? null : error),
+        );
     const error = await sent.posting;
     if (this.#sent !== sent || (!error && !this.trouble)) return;
     this.trouble = error;

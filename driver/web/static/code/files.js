@@ -23,7 +23,9 @@ try {
 }
 
 /** Resolves once the driver has told which are open. */
-export const ready = new Promise((resolve, onError) => watch("code", {}, { onError, onData: (items) => resolve(hear(items)) }));
+export const ready = new Promise((resolve, onError) =>
+  watch("code", {}, { onError, onData: (items) => resolve(hear(items)) }),
+);
 
 function hear(items) {
   for (const item of items) {
@@ -77,7 +79,9 @@ export async function close(file, isDiscarding) {
   // What the driver will not take can still be discarded.
   await file.flush().catch((error) => (isDiscarding && error.code !== "unreachable") || Promise.reject(error));
   const discarding = isDiscarding ? file.revision : "";
-  await api.post("/code/close", { name: file.name, discarding }).catch((error) => error.code === "unknown" || Promise.reject(error));
+  await api
+    .post("/code/close", { name: file.name, discarding })
+    .catch((error) => error.code === "unknown" || Promise.reject(error));
   file.abandon();
   files.delete(file.name);
   changed();

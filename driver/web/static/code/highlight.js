@@ -21,7 +21,7 @@ export class Highlighter {
   pieces(lines, index) {
     if (lines !== this.#lines) this.#states.splice(stretch(this.#lines, lines).start + 1);
     this.#lines = lines;
-    for (let known; (known = this.#states.length - 1) < index; ) this.#states.push(this.#scan(known));
+    for (let known; (known = this.#states.length - 1) < index;) this.#states.push(this.#scan(known));
     const pieces = [];
     this.#scan(index, pieces);
     return pieces;
@@ -33,8 +33,9 @@ export class Highlighter {
     let state = this.#states[index];
     let plain = 0;
     const length = this.#rules && line.length <= LONGEST_LINE ? line.length : 0;
-    for (let place = 0; place < length; ) {
-      const rule = line[place] !== " " && this.#rules[state.name].find(([each]) => ((each.lastIndex = place), each.test(line)));
+    for (let place = 0; place < length;) {
+      const rule =
+        line[place] !== " " && this.#rules[state.name].find(([each]) => ((each.lastIndex = place), each.test(line)));
       if (!rule) {
         place++;
         continue;

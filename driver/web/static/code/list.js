@@ -15,15 +15,32 @@ export function label(name) {
 export class FileList {
   /** As the driver last listed them. */
   known = null;
-  #filter = h("input", { type: "search", "aria-label": "Filter the files", placeholder: "Filter", oninput: () => this.#render() });
-  #groups = h("div", { class: "groups", onkeydown: (event) => this.#move(event) }, h("div", { class: "empty" }, spinner()));
-  #signal; #onOpen; #current;
+  #filter = h("input", {
+    type: "search",
+    "aria-label": "Filter the files",
+    placeholder: "Filter",
+    oninput: () => this.#render(),
+  });
+  #groups = h(
+    "div",
+    { class: "groups", onkeydown: (event) => this.#move(event) },
+    h("div", { class: "empty" }, spinner()),
+  );
+  #signal;
+  #onOpen;
+  #current;
 
   constructor({ signal, onOpen, onNew, onClose }) {
     [this.#signal, this.#onOpen] = [signal, onOpen];
     const closer = iconButton("Close the file list", "close", { onclick: onClose });
     closer.classList.add("when-narrow");
-    const header = h("header", null, h("h1", null, "Code"), button("New file", { icon: "plus", kind: "quiet", onclick: onNew }), closer);
+    const header = h(
+      "header",
+      null,
+      h("h1", null, "Code"),
+      button("New file", { icon: "plus", kind: "quiet", onclick: onNew }),
+      closer,
+    );
     this.node = h("section", { class: "list", "aria-label": "Files" }, header, this.#filter, this.#groups);
     addEventListener("focus", () => this.load(), { signal });
     this.load();
@@ -36,7 +53,8 @@ export class FileList {
       this.known = known;
       this.#render();
     } catch (error) {
-      if (!this.known) fill(this.#groups, notice("bad", error.message), button("Try again", { onclick: () => this.load() }));
+      if (!this.known)
+        fill(this.#groups, notice("bad", error.message), button("Try again", { onclick: () => this.load() }));
     }
   }
 
@@ -73,14 +91,24 @@ export class FileList {
     const words = this.#filter.value.toLowerCase().split(/\s+/);
     const chosen = this.known.files.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
     const entry = ({ name }) =>
-      h("li", null, h("button", { type: "button", title: name, "aria-label": name, onclick: () => this.#onOpen(name) }, label(name)));
+      h(
+        "li",
+        null,
+        h(
+          "button",
+          { type: "button", title: name, "aria-label": name, onclick: () => this.#onOpen(name) },
+          label(name),
+        ),
+      );
     const groups = [...Map.groupBy(chosen, ({ group }) => group)].map(([group, members]) => [
       h("h2", null, group),
       h("ul", null, members.slice(0, MOST_SHOWN).map(entry)),
-      members.length > MOST_SHOWN && h("p", { class: "hint" }, `${members.length - MOST_SHOWN} more. Filter to find them.`),
+      members.length > MOST_SHOWN &&
+        h("p", { class: "hint" }, `${members.length - MOST_SHOWN} more. Filter to find them.`),
     ]);
     const nothing = this.known.files.length ? "No file matches." : "There are no text files yet.";
-    const gaps = !this.known.is_complete && h("p", { class: "hint" }, "Some folders are too large to list, or cannot be read.");
+    const gaps =
+      !this.known.is_complete && h("p", { class: "hint" }, "Some folders are too large to list, or cannot be read.");
     fill(this.#groups, groups, !chosen.length && h("p", { class: "hint" }, nothing), gaps);
     this.mark(this.#current);
   }

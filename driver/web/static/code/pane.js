@@ -17,7 +17,11 @@ export function pane({ signal, onSaved }) {
   const saveIt = action(async () => editor.file.isUnsaved && (await save(editor.file)) && onSaved());
   const shortcuts = { s: saveIt, f: find.open, g: () => goToLine(editor) };
 
-  const [name, state, facts] = [h("bdi", { class: "path" }), h("span", { class: "badge" }), h("span", { class: "facts" })];
+  const [name, state, facts] = [
+    h("bdi", { class: "path" }),
+    h("span", { class: "badge" }),
+    h("span", { class: "facts" }),
+  ];
   const undo = iconButton("Undo", "undo", { onclick: () => editor.travel("undo") });
   const redo = iconButton("Redo", "redo", { onclick: () => editor.travel("redo") });
   const compare = iconButton("Review the changes", "eye", { onclick: onFile(review) });
@@ -31,7 +35,17 @@ export function pane({ signal, onSaved }) {
   const node = h(
     "div",
     { class: "pane" },
-    h("div", { class: "commands" }, h("div", { class: "title" }, name, state), undo, redo, search, compare, revert, saver),
+    h(
+      "div",
+      { class: "commands" },
+      h("div", { class: "title" }, name, state),
+      undo,
+      redo,
+      search,
+      compare,
+      revert,
+      saver,
+    ),
     banner,
     find.node,
     editor.node,
@@ -39,14 +53,18 @@ export function pane({ signal, onSaved }) {
     h("footer", null, position, problems.summary, help, facts),
   );
 
-  document.addEventListener("keydown", (event) => {
-    const key = event.key?.toLowerCase();
-    if (!(event.ctrlKey || event.metaKey) || event.altKey || event.shiftKey || !Object.hasOwn(shortcuts, key)) return;
-    // Saving works from the Assistant's panel too, where the browser's own find is left alone.
-    if (!node.offsetWidth || event.target.closest(key === "s" ? "dialog" : "dialog, .dock")) return;
-    event.preventDefault();
-    shortcuts[key]();
-  }, { signal });
+  document.addEventListener(
+    "keydown",
+    (event) => {
+      const key = event.key?.toLowerCase();
+      if (!(event.ctrlKey || event.metaKey) || event.altKey || event.shiftKey || !Object.hasOwn(shortcuts, key)) return;
+      // Saving works from the Assistant's panel too, where the browser's own find is left alone.
+      if (!node.offsetWidth || event.target.closest(key === "s" ? "dialog" : "dialog, .dock")) return;
+      event.preventDefault();
+      shortcuts[key]();
+    },
+    { signal },
+  );
 
   function onDraw() {
     const { line, column } = editor.placeOf();
@@ -56,15 +74,34 @@ export function pane({ signal, onSaved }) {
   let said;
   function showBanner({ trouble, told, changes }) {
     const count = changes.filter(({ isAssisted }) => isAssisted).length;
-    const kept = trouble?.code === "unreachable" ? "It is kept in this page, and sent when the driver is back." : trouble?.message;
+    const kept =
+      trouble?.code === "unreachable" ? "It is kept in this page, and sent when the driver is back." : trouble?.message;
     const notes = [
       trouble && ["warning", `The driver does not have your latest typing. ${kept}`],
-      told.on_disk === "changed" && ["warning", "This file has changed on disk since you began to edit.", "Choose", settle],
-      told.on_disk === "gone" && ["warning", "This file is gone from the disk, or can no longer be read. Save writes it again."],
-      count && ["accent", `The Assistant made ${count > 1 ? `${count} changes` : "a change"}, not saved yet.`, "Review", review],
+      told.on_disk === "changed" && [
+        "warning",
+        "This file has changed on disk since you began to edit.",
+        "Choose",
+        settle,
+      ],
+      told.on_disk === "gone" && [
+        "warning",
+        "This file is gone from the disk, or can no longer be read. Save writes it again.",
+      ],
+      count && [
+        "accent",
+        `The Assistant made ${count > 1 ? `${count} changes` : "a change"}, not saved yet.`,
+        "Review",
+        review,
+      ],
     ].filter(Boolean);
     if (said === (said = JSON.stringify(notes))) return;
-    fill(banner, notes.map(([tone, text, verb, command]) => notice(tone, h("span", null, text), verb && button(verb, { onclick: onFile(command) }))));
+    fill(
+      banner,
+      notes.map(([tone, text, verb, command]) =>
+        notice(tone, h("span", null, text), verb && button(verb, { onclick: onFile(command) })),
+      ),
+    );
   }
 
   function show(file) {
@@ -76,7 +113,12 @@ export function pane({ signal, onSaved }) {
     write(name, file.name);
     write(state, told.is_new ? "New" : isUnsaved ? "Unsaved" : "Saved");
     state.classList.toggle("warning", isUnsaved);
-    write(facts, [told.language, told.runners.length && `run by ${told.runners.join(" and ")}`, told.form].filter(Boolean).join(" · "));
+    write(
+      facts,
+      [told.language, told.runners.length && `run by ${told.runners.join(" and ")}`, told.form]
+        .filter(Boolean)
+        .join(" · "),
+    );
     undo.disabled = !file.canUndo;
     redo.disabled = !file.canRedo;
     saver.disabled = !isUnsaved;

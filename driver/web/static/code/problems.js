@@ -10,7 +10,12 @@ const REST = 400;
 export class Problems {
   node = h("ul", { class: "problems", "aria-label": "Errors", hidden: true });
   summary = h("span", { class: "verdict", role: "status" });
-  #editor; #signal; #file; #lines; #timer; #checked;
+  #editor;
+  #signal;
+  #file;
+  #lines;
+  #timer;
+  #checked;
   #found = [];
   #isAsking = false;
 
@@ -29,9 +34,10 @@ export class Problems {
     if (isDue && !this.#isAsking) this.#timer = setTimeout(() => this.#ask(file), this.#checked ? REST : 0);
   }
 
-  /** Until the next check, the marks move with their lines. */
+  /** Until the next check, the marks move or go with their lines. */
   #shift(lines) {
     const moves = changes(this.#lines, lines);
+    this.#found = this.#found.filter(({ line }) => !moves.some(({ start, end }) => start < line && line <= end));
     for (const problem of this.#found) {
       const last = moves.findLast(({ end }) => end < problem.line);
       if (last) problem.line += last.at + last.lines.length - last.end;
@@ -56,7 +62,17 @@ export class Problems {
   #render(verdict = this.summary.textContent) {
     const editor = this.#editor;
     const entry = ({ line, text }) =>
-      h("li", null, h("button", { type: "button", onclick: () => editor.goTo(line) }, icon("alert"), h("b", null, `Line ${line}`), h("span", null, text)));
+      h(
+        "li",
+        null,
+        h(
+          "button",
+          { type: "button", onclick: () => editor.goTo(line) },
+          icon("alert"),
+          h("b", null, `Line ${line}`),
+          h("span", null, text),
+        ),
+      );
     fill(this.node, this.#found.map(entry));
     this.node.hidden = !this.#found.length;
     if (verdict !== this.summary.textContent) fill(this.summary, verdict);

@@ -18,7 +18,8 @@ export default async function view(root, { signal, path }) {
   const shown = pane({ signal, onSaved: () => list.load() });
   const strip = h("nav", { "aria-label": "Open files" });
   const opener = iconButton("Files", "menu", { class: "icon-button when-narrow", onclick: () => setListing(true) });
-  const advice = "Choose a file from the list, or ask the Assistant to open one. Nothing takes effect until you save it.";
+  const advice =
+    "Choose a file from the list, or ask the Assistant to open one. Nothing takes effect until you save it.";
   const blank = emptyState("code", "No file is open", advice, button("New file", { icon: "plus", onclick: onNew }));
   const work = h("div", { class: "work" }, h("header", null, opener, strip), shown.node, blank);
   const node = h("div", { class: "code" }, list.node, work);
@@ -39,12 +40,19 @@ export default async function view(root, { signal, path }) {
   function tab(file, isCurrent) {
     const { name, isUnsaved } = file;
     const [own, folder] = label(name);
-    const isAmbiguous = [...files.keys()].some((other) => other !== name && `/${other}`.endsWith(`/${own.textContent}`));
+    const isAmbiguous = [...files.keys()].some(
+      (other) => other !== name && `/${other}`.endsWith(`/${own.textContent}`),
+    );
     const shut = action(async () => {
       await closeAsking(file);
-      if (!files.has(name)) (files.size ? strip.querySelector("[aria-current]") : blank.querySelector("button")).focus();
+      if (!files.has(name))
+        (files.size ? strip.querySelector("[aria-current]") : blank.querySelector("button")).focus();
     });
-    const attributes = { title: name, "aria-label": isUnsaved ? `${name}, unsaved` : name, "aria-current": isCurrent ? "true" : null };
+    const attributes = {
+      title: name,
+      "aria-label": isUnsaved ? `${name}, unsaved` : name,
+      "aria-current": isCurrent ? "true" : null,
+    };
     return h(
       "div",
       { class: isUnsaved ? "unsaved" : null },
@@ -61,9 +69,15 @@ export default async function view(root, { signal, path }) {
     if (file) shown.show(file);
     if (file && wanted.line) shown.editor.reveal({ line: wanted.line - 1 });
     wanted.line = 0;
-    if (drawn === (drawn = JSON.stringify([wanted.name, [...files.values()].map((each) => [each.name, each.isUnsaved])]))) return;
+    if (
+      drawn === (drawn = JSON.stringify([wanted.name, [...files.values()].map((each) => [each.name, each.isUnsaved])]))
+    )
+      return;
     const focused = [...strip.querySelectorAll("button")].indexOf(document.activeElement);
-    fill(strip, [...files.values()].map((each) => tab(each, each === file)));
+    fill(
+      strip,
+      [...files.values()].map((each) => tab(each, each === file)),
+    );
     strip.querySelectorAll("button")[focused]?.focus();
     strip.querySelector("[aria-current]")?.parentNode.scrollIntoView({ block: "nearest", inline: "nearest" });
     list.mark(wanted.name);
