@@ -76,6 +76,7 @@ async def test_the_assistant_answers_from_the_table_on_screen(web, pages, device
     for place in 0, 2:
         await grid.locator(f"[aria-rowindex='{place + 2}']").click()
     await expect(tally).to_have_text("28 of 600 rows · 2 selected")
+    await look(page, "table-arranged")
     # The same name on another device, which is used last.
     other = await pages.occupant()
     await other.get_by_role("searchbox", name="Filter the rows").fill("hall")
@@ -168,7 +169,7 @@ async def test_charts_and_their_periods(web, pages):
     await expect(page.get_by_text("This table's data has not been set up.")).to_be_visible()
     await look(page, "charts")
     door = page.get_by_role("group", name="k.door")
-    await door.locator(".band.state-0").hover()
+    await door.locator(".band.state-0").hover(force=True)
     await expect(door.locator(".readout strong")).to_have_text("open")
     await energy.get_by_role("combobox", name="Period").select_option("Week")
     await expect(energy).to_contain_text("by day")
@@ -184,3 +185,8 @@ async def test_charts_and_their_periods(web, pages):
     await look(page, "charts-dark")
     await energy.get_by_role("button", name="Later").click()
     await expect(energy).to_contain_text("Up to now")
+
+    await page.goto("/client/nowhere")
+    web.site.stand_in.script += use("client_get_context"), Answer("Please open it.")
+    await ChatPage(page).ask("What is here?")
+    assert "shows no project. Ask them to open" in web.site.message.text
