@@ -157,6 +157,30 @@ async def test_by_keyboard_alone(web, pages):
     await page.get_by_role("dialog").get_by_role("button", name="Discard").click()
     await expect(editor.drawn("Typed, not entered")).to_be_visible()
 
+    await editor.click(100, 40)
+    await editor.field("text").fill("Meant for the heading")
+    path.write_text(PROJECT.replace("<!--", '<text text="Takes its key"/><!--'))
+    await expect(editor.drawn("Takes its key")).to_be_visible()
+    await editor.canvas.focus()
+    await expect(page.get_by_role("alert")).to_contain_text("was not entered: text = Meant for the heading")
+    await expect(editor.unsaved).to_be_hidden()
+
+
+async def test_a_thousand_objects_move_as_one_step(web, pages):
+    buttons = (f'<button id="b{n}" pos="x{n % 25 * 80}y{n // 25 * 30}" width="70" height="26"/>' for n in range(1000))
+    path = write_project(web, f'<project width="2100" height="1300"><page id="a">{"".join(buttons)}</page></project>')
+    await web.start()
+    editor = EditorPage(await pages.manager("/#/projects"))
+    await editor.open()
+    await editor.canvas.focus()
+    await editor.press("Control+a")
+    await editor.drag((35, 13), (85, 63))
+    await editor.save()
+    assert [saved(path, name).get("pos") for name in ("b0", "b999")] == ["x50y50", "x1970y1220"]
+    await editor.press("Control+z")
+    await editor.save()
+    assert saved(path, "b999").get("pos") == "x1920y1170"
+
 
 async def test_on_a_phone_and_with_the_file_changed_underneath(web, pages):
     editor, path = await opened(web, pages, device=PHONE)

@@ -32,7 +32,8 @@ export function attributePanel(draft, commands, signal) {
 
   function build(keys, { name, about, ...how }) {
     const textFor = (key, value) => (value?.call ? value(draft.nodeOf(key)?.attributes[name]) : value);
-    const put = (value) => draft.edit(keys.map((key) => ({ op: "set", key, attributes: { [name]: textFor(key, value) } })));
+    const edit = draft.editLater();
+    const put = (value) => edit(keys.map((key) => ({ op: "set", key, attributes: { [name]: textFor(key, value) } })));
     function onBind() {
       binding.add(name);
       draw();
@@ -95,7 +96,7 @@ export function attributePanel(draft, commands, signal) {
     const isOther = subjects.join() !== shape?.subjects;
     if (isOther && !isTyping()) binding.clear();
     const parts = subjects.map((keys) => ({ keys, type: draft.nodeOf(keys[0]).type, attributes: listed(keys.map(draft.nodeOf)) }));
-    const text = JSON.stringify(parts);
+    const text = JSON.stringify([draft.loads, parts]);
     if (text !== shape?.text && !isTyping()) {
       const focused = panel.contains(document.activeElement) && document.activeElement;
       const again = focused && [...panel.querySelectorAll("input, select, textarea, button")].indexOf(focused);

@@ -103,6 +103,10 @@ export class Canvas {
     if (frames.length === 1) place(this.#handles, frames[0].box, this.zoom);
   }
 
+  shiftMarks(x, y) {
+    this.#marks.style.translate = `${x * this.zoom}px ${y * this.zoom}px`;
+  }
+
   reveal() {
     this.#marks.lastChild?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }

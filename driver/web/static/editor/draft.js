@@ -19,6 +19,8 @@ export class Draft extends EventTarget {
   page = null;
   selection = [];
   error = null;
+  /** Counts the times that a project was loaded, which gives out the keys anew. */
+  loads = 0;
   /** Functions that say whether the person is in the middle of something. */
   hands = new Set();
   #served = null;
@@ -104,6 +106,17 @@ export class Draft extends EventTarget {
     return batch.done;
   }
 
+  /** `edit`, for something that takes the person a while, so that its keys could come to mean other objects. */
+  editLater() {
+    const { loads } = this;
+    return async (edits) => {
+      if (loads === this.loads) return this.edit(edits);
+      const lost = edits.flatMap((edit) => Object.entries(edit.attributes ?? {})).at(0)?.join(" = ");
+      if (lost) toast(`The project was closed or loaded anew meanwhile, so this was not entered: ${lost}`, "bad");
+      return null;
+    };
+  }
+
   /** POST /editor/<verb>, after all that was asked before. */
   ask(verb, data) {
     return this.#inTurn(() => api.post(`/editor/${verb}`, data));
@@ -150,17 +163,24 @@ export class Draft extends EventTarget {
 
   #hear({ open, ...rest }) {
     const [before, served] = [this.open, this.#served];
-    const isSame = open && before?.name === open.name;
+    const isSame = open && before?.name === open.name && (open.last_edit || open.version === before.version);
     Object.assign(this, rest, { open, error: null });
     this.#served = open && (open.project ?? served);
-    if (!isSame) [this.#pending, this.#previewed, this.#told] = [[], [], []];
-    if (!isSame) [this.page, this.selection] = [open?.page, open?.selection ?? []];
+    if (!isSame) this.#startAfresh();
     else if (focusOf(open) !== focusOf(before)) this.#follow(open);
     if (this.#served !== served) this.#compose();
     this.#tell("change");
-    if (isSame && open.version !== before.version && open.last_edit && open.last_edit.by !== PERSON) {
-      this.#tell("foreign", { ...open.last_edit, keys: differing(indexed(served), indexed(this.#served)) });
-    }
+    const isNews = isSame ? open.version !== before.version : open?.dirty;
+    if (!isNews || !open.last_edit || open.last_edit.by === PERSON) return;
+    // A tool's edit may be what brought the editor into view, and it selects what it touched.
+    const keys = isSame ? differing(indexed(served), indexed(this.#served)) : open.selection;
+    this.#tell("foreign", { ...open.last_edit, keys });
+  }
+
+  #startAfresh() {
+    this.loads++;
+    [this.#pending, this.#previewed, this.#told] = [[], [], []];
+    [this.page, this.selection] = [this.open?.page, this.open?.selection ?? []];
   }
 
   /** The driver's focus is taken up, unless it echoes ours or would interrupt the person. */

@@ -7,6 +7,8 @@ import { asPos, between, holds, place, snapped } from "./geometry.js";
 
 const SLOP = 4;
 const SMALLEST = 4;
+// Of more objects than this, only the frames follow the pointer.
+const MOST_PREVIEWED = 100;
 
 /** A drag's `move(point, grid)` gives the edits to preview. A drop makes them, or those that its `end()` gives. */
 export function followPointer(draft, canvas, signal) {
@@ -22,12 +24,12 @@ export function followPointer(draft, canvas, signal) {
     stage.focus({ preventScroll: true });
     const from = canvas.pointOf(event);
     const adds = event.shiftKey || event.ctrlKey || event.metaKey;
-    press = { event, from, edge, adds, under: canvas.objectsAt(from), edits: [] };
+    press = { event, from, edge, adds, under: canvas.objectsAt(from), edits: [], edit: draft.editLater() };
     stage.setPointerCapture(event.pointerId);
   }
 
   function dragOf({ event, from, edge, adds, under }) {
-    if (edge) return resizing(draft, canvas, from, edge);
+    if (edge && draft.selection.length) return resizing(draft, canvas, from, edge);
     const isOnSelection = event.target.matches(".chosen") || under.some((key) => draft.selection.includes(key));
     // Elsewhere, a finger scrolls.
     if (event.pointerType === "touch" && !isOnSelection) return { move: () => [] };
@@ -37,7 +39,7 @@ export function followPointer(draft, canvas, signal) {
   }
 
   function onMove(event) {
-    if (event.pointerId !== press?.event.pointerId) return;
+    if (event.pointerId !== press?.event.pointerId || !draft.page) return;
     const distance = Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY);
     if (!press.drag && distance < SLOP) return;
     press.drag ??= dragOf(press);
@@ -48,12 +50,12 @@ export function followPointer(draft, canvas, signal) {
 
   function finish(isKept) {
     if (!press) return;
-    const { drag, edits, under, adds, edge } = press;
+    const { drag, edits, edit, under, adds, edge } = press;
     press = null;
     stage.classList.remove("dragging");
     const dropped = drag?.end?.() ?? edits;
     // Someone else may have removed an object meanwhile.
-    if (isKept && drag) draft.edit(dropped.filter((edit) => draft.index.has(edit.key)));
+    if (isKept && drag) edit(dropped.filter(({ key }) => draft.index.has(key)));
     else if (isKept && !edge) draft.select(adds ? toggled(draft.selection, under[0]) : under.slice(0, 1));
     draft.preview([]);
   }
@@ -102,19 +104,22 @@ function moving(draft, canvas, from) {
   const boxes = new Map(nodes.map(({ key }) => [key, boxOf(key)]));
   const [first, lead] = [homeAt(from).key, originOf(nodes[0])];
   const target = canvas.overlay.appendChild(h("div", { class: "target", hidden: true }));
-  let dropped = null;
+  let dropped = [];
   return {
     move(point, grid) {
       const [x, y] = ["x", "y"].map((axis) => snapped(lead[axis] + point[axis] - from[axis], grid) - lead[axis]);
       const home = homeAt(point);
       place(target, home.box, canvas.zoom).hidden = home.key === first;
       const land = ([key, box]) => (box ? rehoused(key, { x: box.x + x, y: box.y + y }, home, grid) : []);
-      if (home.key !== first) dropped = [...boxes].flatMap(land);
-      else dropped = x || y ? null : [];
-      return nodes.map((node) => movedBy(node, x, y));
+      const edits = nodes.map((node) => movedBy(node, x, y));
+      dropped = home.key !== first ? [...boxes].flatMap(land) : x || y ? edits : [];
+      if (nodes.length <= MOST_PREVIEWED) return edits;
+      canvas.shiftMarks(x, y);
+      return [];
     },
     end() {
       target.remove();
+      canvas.shiftMarks(0, 0);
       return dropped;
     },
   };

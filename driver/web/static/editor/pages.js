@@ -9,9 +9,10 @@ import { newStep } from "./commands.js";
 import { pagesOf, unusedId, within } from "./tree.js";
 
 export function addPage(draft) {
-  const id = unusedId(draft.index, "page");
+  const edit = draft.editLater();
   askTitle("New page", "", "Add", async (title) => {
-    const keys = await draft.edit([{ op: "add", parent: draft.project.key, type: "page", attributes: { id, title } }]);
+    const attributes = { title, id: unusedId(draft.index, "page") };
+    const keys = await edit([{ op: "add", parent: draft.project?.key, type: "page", attributes }]);
     if (keys) draft.select([], keys[0]);
     return keys;
   });
@@ -29,12 +30,12 @@ function askTitle(heading, value, verb, take) {
 export function pageList(draft, signal) {
   const page = () => draft.nodeOf(draft.page);
   const first = () => pagesOf(draft.project)[0];
-  const set = (key, attributes, step) => draft.edit([{ op: "set", key, attributes }], step);
+  const titling = (key, title) => [{ op: "set", key, attributes: { title } }];
   const neighbour = (way) => pagesOf(draft.project)[pagesOf(draft.project).indexOf(page()) + way];
 
   function rename() {
-    const { key, attributes } = page();
-    askTitle("Rename the page", attributes.title ?? "", "Rename", (title) => set(key, { title }));
+    const [{ key, attributes }, edit] = [page(), draft.editLater()];
+    askTitle("Rename the page", attributes.title ?? "", "Rename", (title) => edit(titling(key, title)));
   }
 
   async function moveTo(other) {
@@ -46,15 +47,15 @@ export function pageList(draft, signal) {
   async function duplicate() {
     const [step, title] = [newStep(), `${labelOf(page())} (copy)`];
     const keys = await draft.edit([{ op: "copy", key: draft.page }], step);
-    if (keys && (await set(keys[0], { title }, step))) draft.select([], keys[0]);
+    if (keys && (await draft.edit(titling(keys[0], title), step))) draft.select([], keys[0]);
   }
 
   async function remove() {
-    const { key } = page();
+    const [{ key }, edit] = [page(), draft.editLater()];
     const held = [...within(page())].length;
     const text = `${labelOf(page())} has ${count(held, "object")}. Undo brings it back.`;
     if (held && !(await confirmed("Delete this page?", text, "Delete"))) return;
-    draft.edit([{ op: "remove", key }]);
+    edit([{ op: "remove", key }]);
   }
 
   const tools = {

@@ -13,6 +13,14 @@ function styles() {
   return text.replace(/@media ([^{]+)\{/g, (_, query) => `@media ${matchMedia(query).matches ? "all" : "not all"} {`) + STILL;
 }
 
+/** A picture's scrollbars always take room, which those of a phone or a Mac do not. */
+function scrollbars() {
+  const probe = document.body.appendChild(h("div", { style: { position: "fixed", overflow: "scroll", width: "50px" } }));
+  const takeRoom = probe.offsetWidth > probe.clientWidth;
+  probe.remove();
+  return takeRoom ? "" : "* { scrollbar-width: none !important; }";
+}
+
 /** A picture can load nothing, so it carries the pixels, and no more of them than show. */
 function embedded(source, scale) {
   const [width, height] = [source.naturalWidth ?? source.width, source.naturalHeight ?? source.height];
@@ -58,10 +66,10 @@ export async function paint(root, size, area, scale) {
   const [width, height] = [area.width, area.height].map((length) => Math.max(1, Math.round(length * scale)));
   const text = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" preserveAspectRatio="none"
     viewBox="${area.x} ${area.y} ${area.width} ${area.height}" data-theme="${isDark ? "dark" : "light"}"
-    font-size="${getComputedStyle(document.documentElement).fontSize}"><style>${xml(new Text(styles()))}</style>
+    font-size="${getComputedStyle(document.documentElement).fontSize}"><style>${xml(new Text(styles() + scrollbars()))}</style>
     <foreignObject width="${size.width}" height="${size.height}">${xml(body)}</foreignObject></svg>`;
   // A blob: address would taint the canvas.
-  const src = `data:image/svg+xml,${encodeURIComponent(text.replace(NOT_XML, "").toWellFormed())}`;
+  const src = `data:image/svg+xml,${encodeURIComponent(text.replace(NOT_XML, "\ufffd").toWellFormed())}`;
   const picture = await new Promise((resolve, reject) => {
     const onerror = () => reject(new Error("This browser could not draw the page. Ask the user to try Chrome or Edge."));
     const image = h("img", { onload: () => resolve(image), onerror, src });
