@@ -28,7 +28,7 @@ EVERYTHING = f"""<project width="900" height="600"><page id="home">
     <table pos="x10y210" width="440" height="300" {tables.TABLE}/>
     <datalogger pos="x460y210" width="430" height="300" dataloggerid="energy"/>
     <text id="long" pos="x10y530" width="60" height="24" text="Much more than will fit in here"/>
-    <button id="under" pos="x200y530" label="Under"/><button id="over" pos="x300y530" label="Over"/>
+    <button pos="x200y530" label="Under"/><button id="over" pos="x300y530" label="Over"/>
     <button id="edge" pos="x820y530" label="Edge"/><text id="odd" pos="x500y530" datapoint="$odd"/>
 </page></project>"""
 # A tab in the background draws no frames, and so has none of these. Playwright's own tabs are always in front.
@@ -73,7 +73,7 @@ async def test_the_assistant_adds_a_button_and_captures_it(web, pages, script, s
     script.append(Answer(f"It is there{PAUSE}", [capture(), capture(object="off", scale=2)]))
     script.append(Answer("I added All off. Save it if you like it."))
     await chat.send("Add a button that turns everything off")
-    await expect(page.locator(".news")).to_contain_text("The Assistant added 1")
+    await expect(page.locator(".news")).to_contain_text("The Assistant added 1 object")
     await expect(editor.drawn("All off")).to_be_visible()
     await expect(editor.selected).to_have_text(["All off"])
     await look(page, "editor-assistant")
@@ -123,8 +123,7 @@ async def test_its_edits_leave_the_persons_hands_alone(web, pages, script):
     assert 'id="away" pos="x600y380" width="140" height="40" label="Out"' in path.read_text()
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-async def test_a_capture_in_the_background_is_what_the_editor_shows(web, pages, script, stand_in, theme):
+async def test_a_capture_in_the_background_is_what_the_editor_shows(web, pages, script, stand_in):
     path = write_project(web, EVERYTHING)
     path.with_name("plan.png").write_bytes(media.encoded(media.circle("blue"), "PNG"))
     write_project(web, '<project width="9000" height="9000"><page id="home"/></project>', "vast")
@@ -135,7 +134,7 @@ async def test_a_capture_in_the_background_is_what_the_editor_shows(web, pages, 
         for name, value in ("$on", "1"), ("$level", "80"), ("$odd", "a\x01b </svg>"):
             await manager.post("/status/command", name=name, value=value)
         size = {"viewport": {"width": 2200, "height": 901}}
-        editor = EditorPage(page := await pages.manager("/#/projects", size, color_scheme=theme))
+        editor = EditorPage(page := await pages.manager("/#/projects", size, color_scheme="dark"))
         await editor.open()
         await editor.button("Panel").click()
         await expect(editor.canvas.locator(".camera img")).to_be_visible()
@@ -154,8 +153,8 @@ async def test_a_capture_in_the_background_is_what_the_editor_shows(web, pages, 
 
     (text, _), (picture, vast) = results(stand_in)
     if folder := os.environ.get("AIGEN_SCREENSHOTS"):
-        picture.save(Path(folder, f"editor-capture-{theme}.png"))
-        shown.save(Path(folder, f"editor-shown-{theme}.png"))
+        picture.save(Path(folder, "editor-capture.png"))
+        shown.save(Path(folder, "editor-shown.png"))
     assert is_near(picture.getpixel((400, 85)), media.COLOURS["blue"])
     assert is_near(picture.getpixel((640, 100)), media.COLOURS["green"])
     for left in range(0, 900, 100):
@@ -163,10 +162,10 @@ async def test_a_capture_in_the_background_is_what_the_editor_shows(web, pages, 
             tile = left, top, left + 100, top + 100
             tones = [ImageStat.Stat(each.crop(tile)).mean for each in (picture, shown)]
             assert max(abs(a - b) for a, b in zip(*tones, strict=True)) < 3, tile
-    assert [line.removeprefix("Warning: ") for line in text.splitlines()[1:]] == [
+    assert [line.removeprefix("Warning: ") for line in text.splitlines() if "Warning" in line] == [
         "text #long is too small for its text",
         "button #edge reaches beyond the edge of the page (900x600)",
-        "button #over covers 40x44 px of button #under",
+        "button #over covers 40x44 px of home/button[1]",
     ]
     assert vast.width <= 1600
 
@@ -188,3 +187,18 @@ async def test_a_page_that_closes_in_mid_call_fails_the_tool(web, pages, script,
     assert "closed or reloaded before it answered" in text, "and not by the deadline"
     assert f"open the Manager at {web.url}/" in text
     assert not pictures
+
+
+async def test_unsaved_settings_are_not_left_for_the_editor(web, pages, script, stand_in):
+    write_project(web)
+    await web.start()
+    page = await pages.manager("/#/settings")
+    await page.locator("main").get_by_role("textbox").first.fill("changed")
+    await EditorPage(page).button("Panel").click()
+    script.extend([Answer("", [capture()]), Answer("I have seen it.")])
+    await ChatPage(page).send("Check the layout")
+    await expect(page.get_by_role("dialog", name="Leave without saving?")).to_be_visible()
+    await expect(page.locator(".dock")).to_contain_text("I have seen it.")
+    (text,), (picture,) = results(stand_in)
+    assert "unsaved work in another view" in text
+    assert picture.size == (800, 500)

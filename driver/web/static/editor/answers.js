@@ -22,7 +22,8 @@ export async function show({ version }) {
   if (!/^#\/projects\b/.test(location.hash)) {
     leaveFor("#/projects");
     // A view with unsaved work puts the address back, and asks.
-    if (location.hash !== "#/projects") throw new Error("The user has unsaved work in another view, and is being asked whether to leave it.");
+    if (location.hash !== "#/projects")
+      throw new Error("The user has unsaved work in another view, and is being asked whether to leave it.");
   }
   if (!(await reached(await drawn(), version))) throw new Error(CLOSED);
   return null;
@@ -47,8 +48,12 @@ export async function capture({ version, page, key, scale }) {
 
     const bounds = { x: 0, y: 0, ...surface.size };
     const area = key ? areaOf(measure(surface)(key), bounds) : bounds;
-    const most = Math.min(Math.sqrt(MOST_PIXELS / (area.width * area.height)), LONGEST_SIDE / Math.max(area.width, area.height));
-    if (most < scale) warnings.push(`the picture is at ${most.toFixed(2)} times the real size, to stay within its limit`);
+    const most = Math.min(
+      Math.sqrt(MOST_PIXELS / (area.width * area.height)),
+      LONGEST_SIDE / Math.max(area.width, area.height),
+    );
+    if (most < scale)
+      warnings.push(`the picture is at ${most.toFixed(2)} times the real size, to stay within its limit`);
     warnings.push(...review(surface, index.get(page).node, bounds, key ? indexed(index.get(key).node) : null));
     const canvas = await paint(paper, bounds, area, Math.min(scale, most));
     return { png: canvas.toDataURL().split(",")[1], width: canvas.width, height: canvas.height, warnings };
@@ -59,8 +64,10 @@ export async function capture({ version, page, key, scale }) {
 }
 
 function areaOf(box, bounds) {
-  if (!box) throw new Error("That object is not drawn: it has no size, or is inside a placeholder. Capture its page instead.");
-  if (!shared(box, bounds)) throw new Error(`That object is outside the page, which is ${bounds.width}x${bounds.height}. Move it in.`);
+  if (!box)
+    throw new Error("That object is not drawn: it has no size, or is inside a placeholder. Capture its page instead.");
+  if (!shared(box, bounds))
+    throw new Error(`That object is outside the page, which is ${bounds.width}x${bounds.height}.`);
   const [x, y, width, height] = [box.x, box.y, box.width, box.height].map(Math.round);
   return shared({ x: x - MARGIN, y: y - MARGIN, width: width + 2 * MARGIN, height: height + 2 * MARGIN }, bounds);
 }

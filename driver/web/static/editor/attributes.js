@@ -20,13 +20,21 @@ export function attributePanel(draft, commands, signal) {
   /** A list of {name, about, isBound, hasLines}, for what these objects have in common. */
   function listed(nodes) {
     const types = [...new Set(nodes.map((node) => node.type))].map(attributesOf);
-    const known = Object.entries(types[0]).filter(([name, { kind }]) => types.every((type) => type[name]?.kind === kind));
-    const unknown = nodes.length === 1 ? Object.keys(nodes[0].attributes).filter((name) => !Object.hasOwn(types[0], name)) : [];
+    const known = Object.entries(types[0]).filter(([name, { kind }]) =>
+      types.every((type) => type[name]?.kind === kind),
+    );
+    const unknown =
+      nodes.length === 1 ? Object.keys(nodes[0].attributes).filter((name) => !Object.hasOwn(types[0], name)) : [];
     return [...known, ...unknown.map((name) => [name, { kind: "unknown" }])].map(([name, about]) => {
       const some = (test) => nodes.some(({ attributes }) => test(attributes[name] ?? ""));
       const isBound = ["boolean", "choice", "position"].includes(about.kind) && some((text) => text.startsWith("="));
       // A one-line box would drop the line breaks.
-      return { name, about, isBound: isBound || binding.has(name), hasLines: name === "text" || some((text) => text.includes("\n")) };
+      return {
+        name,
+        about,
+        isBound: isBound || binding.has(name),
+        hasLines: name === "text" || some((text) => text.includes("\n")),
+      };
     });
   }
 
@@ -56,8 +64,15 @@ export function attributePanel(draft, commands, signal) {
       const isOutside = (node) => ![node, ...draft.ancestorsOf(node.key)].some(({ key }) => chosen.has(key));
       const containers = draft.page ? [...within(draft.nodeOf(draft.page))].filter(isContainer).filter(isOutside) : [];
       const pages = draft.project.children.filter(isContainer);
-      const options = [...pages.map((page) => [page.key, `Page: ${labelOf(page)}`]), ...containers.map((node) => [node.key, labelOf(node)])];
-      if (shown !== (shown = JSON.stringify(options))) fill(select, options.map(([value, text]) => h("option", { value }, text)));
+      const options = [
+        ...pages.map((page) => [page.key, `Page: ${labelOf(page)}`]),
+        ...containers.map((node) => [node.key, labelOf(node)]),
+      ];
+      if (shown !== (shown = JSON.stringify(options)))
+        fill(
+          select,
+          options.map(([value, text]) => h("option", { value }, text)),
+        );
       const parents = new Set(draft.selection.map((key) => draft.parentOf(key).key));
       select.value = parents.size === 1 ? [...parents][0] : "";
     });
@@ -77,7 +92,10 @@ export function attributePanel(draft, commands, signal) {
     return [
       h("header", null, h("h2", null, keys.length > 1 ? count(keys.length, "object") : titled(type)), tools),
       keys.length === 1 && !isKnown(type) && notice("accent", "aigen does not draw this type. It is saved as it is."),
-      group(null, among((each) => !isUnknown(each) && !isIn([...PLACE, ...EFFECTS])(each))),
+      group(
+        null,
+        among((each) => !isUnknown(each) && !isIn([...PLACE, ...EFFECTS])(each)),
+      ),
       group("Place", [h("div", { class: "pairs" }, among(isIn(PLACE))), homeField()]),
       group("State", among(isIn(EFFECTS))),
       group("Not used by aigen, and kept", among(isUnknown)),
@@ -88,14 +106,23 @@ export function attributePanel(draft, commands, signal) {
 
   const ofFrame = ({ keys, attributes, type }) => [
     h("header", null, h("h2", null, titled(type))),
-    group(null, attributes.map((each) => build(keys, each))),
+    group(
+      null,
+      attributes.map((each) => build(keys, each)),
+    ),
   ];
 
   function draw() {
-    const subjects = draft.selection.length ? [draft.selection] : [draft.page, draft.project.key].filter(Boolean).map((key) => [key]);
+    const subjects = draft.selection.length
+      ? [draft.selection]
+      : [draft.page, draft.project.key].filter(Boolean).map((key) => [key]);
     const isOther = subjects.join() !== shape?.subjects;
     if (isOther && !isTyping()) binding.clear();
-    const parts = subjects.map((keys) => ({ keys, type: draft.nodeOf(keys[0]).type, attributes: listed(keys.map(draft.nodeOf)) }));
+    const parts = subjects.map((keys) => ({
+      keys,
+      type: draft.nodeOf(keys[0]).type,
+      attributes: listed(keys.map(draft.nodeOf)),
+    }));
     const text = JSON.stringify([draft.loads, parts]);
     if (text !== shape?.text && !isTyping()) {
       const focused = panel.contains(document.activeElement) && document.activeElement;
@@ -103,7 +130,10 @@ export function attributePanel(draft, commands, signal) {
       building?.abort();
       [shape, fields, building] = [{ text, subjects: subjects.join() }, [], new AbortController()];
       fill(panel, parts.map(draft.selection.length ? ofObjects : ofFrame), meaning);
-      if (focused) (panel.querySelectorAll("input, select, textarea, button")[again] ?? panel.querySelector("button, input"))?.focus();
+      if (focused)
+        (
+          panel.querySelectorAll("input, select, textarea, button")[again] ?? panel.querySelector("button, input")
+        )?.focus();
     }
     for (const update of fields) update();
   }

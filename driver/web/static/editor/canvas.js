@@ -19,7 +19,11 @@ export class Canvas {
   onZoom = () => {};
   #paper = h("div", { class: "paper" });
   #marks = h("div", { class: "marks" });
-  #handles = h("div", { class: "handles", hidden: true }, EDGES.map((edge) => h("i", { "data-edge": edge })));
+  #handles = h(
+    "div",
+    { class: "handles", hidden: true },
+    EDGES.map((edge) => h("i", { "data-edge": edge })),
+  );
   overlay = h("div", { class: "overlay" }, this.#marks, this.#handles);
   #sheet = h("div", { class: "sheet", "aria-hidden": true }, this.#paper, this.overlay);
   node = h("div", { class: "stage", tabindex: 0, role: "application", "aria-label": "Canvas" }, this.#sheet);
@@ -27,10 +31,15 @@ export class Canvas {
     const node = h("div", { class: "chosen" });
     return { node, update: ({ box }) => place(node, box, this.zoom) };
   });
-  #draft; #surface;
+  #draft;
+  #surface;
 
   constructor(draft, signal) {
-    const { project, page, open: { name, revision } } = draft;
+    const {
+      project,
+      page,
+      open: { name, revision },
+    } = draft;
     this.#draft = draft;
     this.#surface = new Surface(this.#paper, { name, project, revision, page: { key: page }, editing: true, signal });
     const sizes = new ResizeObserver(() => this.draw());
@@ -80,7 +89,10 @@ export class Canvas {
 
   /** The keys of the objects under a point, the front one first. */
   objectsAt(point) {
-    return this.boxes().filter(({ box }) => holds(box, point)).map(({ key }) => key).reverse();
+    return this.boxes()
+      .filter(({ box }) => holds(box, point))
+      .map(({ key }) => key)
+      .reverse();
   }
 
   boxes() {

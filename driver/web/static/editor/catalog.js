@@ -6,10 +6,20 @@ import { dialog } from "../lib/ui.js";
 import { objects } from "../project/types.js";
 
 const TYPES = new Map(Object.entries(objects.types));
-const ICONS = new Map(Object.entries({
-  container: "layout", text: "text", button: "press", switch: "toggle", slider: "settings", image: "picture",
-  camera: "camera", table: "list", datalogger: "chart", timeline: "pulse",
-}));
+const ICONS = new Map(
+  Object.entries({
+    container: "layout",
+    text: "text",
+    button: "press",
+    switch: "toggle",
+    slider: "settings",
+    image: "picture",
+    camera: "camera",
+    table: "list",
+    datalogger: "chart",
+    timeline: "pulse",
+  }),
+);
 
 export const isKnown = (type) => TYPES.has(type);
 export const isContainer = (node) => TYPES.get(node.type)?.holds ?? false;
@@ -37,5 +47,7 @@ export function showPalette(onChoice) {
       h("strong", null, titled(type)),
       h("span", { class: "hint" }, meaning.split(". ")[0]),
     );
-  const node = dialog("Add an object", h("div", { class: "editor-palette" }, offered.map(card)), { style: { "--width": "44rem" } });
+  const node = dialog("Add an object", h("div", { class: "editor-palette" }, offered.map(card)), {
+    style: { "--width": "44rem" },
+  });
 }

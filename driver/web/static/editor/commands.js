@@ -26,11 +26,15 @@ export function movedBy(node, x, y) {
 /** Puts an object into `home`, a page or a container, at a point of the page. */
 export function rehoused(key, point, home, grid) {
   const [x, y] = ["x", "y"].map((axis) => snapped(point[axis] - home.box[axis], grid));
-  return [{ op: "move", key, parent: home.key }, { op: "set", key, attributes: { pos: asPos({ x, y }) } }];
+  return [
+    { op: "move", key, parent: home.key },
+    { op: "set", key, attributes: { pos: asPos({ x, y }) } },
+  ];
 }
 
 export class Commands {
-  #draft; #canvas;
+  #draft;
+  #canvas;
   #run = { keys: "", step: "" };
 
   constructor(draft, canvas) {
@@ -70,17 +74,24 @@ export class Commands {
 
   async duplicate() {
     const [draft, step] = [this.#draft, newStep()];
-    const keys = await draft.edit(draft.outermost.map(({ key }) => ({ op: "copy", key })), step);
+    const keys = await draft.edit(
+      draft.outermost.map(({ key }) => ({ op: "copy", key })),
+      step,
+    );
     if (!keys?.length) return;
     const copies = keys.map(draft.nodeOf).filter((node) => node && isFree(node, "pos"));
-    draft.edit(copies.map((node) => movedBy(node, APART, APART)), step);
+    draft.edit(
+      copies.map((node) => movedBy(node, APART, APART)),
+      step,
+    );
     this.#choose(keys, `Duplicated ${count(keys.length, "object")}`);
   }
 
   async remove() {
     const nodes = this.#draft.outermost;
     const what = nodes.length === 1 ? labelOf(nodes[0]) : count(nodes.length, "object");
-    if (nodes.length && (await this.#draft.edit(nodes.map(({ key }) => ({ op: "remove", key }))))) announce(`Deleted ${what}`);
+    if (nodes.length && (await this.#draft.edit(nodes.map(({ key }) => ({ op: "remove", key })))))
+      announce(`Deleted ${what}`);
   }
 
   /** By one place, or with `wholly` as far as they go. They keep their order among themselves. */
@@ -116,7 +127,10 @@ export class Commands {
   selectAll() {
     const draft = this.#draft;
     const parent = draft.parentOf(draft.selection[0]) ?? draft.nodeOf(draft.page);
-    this.#choose(parent.children.map((node) => node.key), `Selected ${count(parent.children.length, "object")}`);
+    this.#choose(
+      parent.children.map((node) => node.key),
+      `Selected ${count(parent.children.length, "object")}`,
+    );
   }
 
   selectParent() {

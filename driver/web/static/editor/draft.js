@@ -111,7 +111,10 @@ export class Draft extends EventTarget {
     const { loads } = this;
     return async (edits) => {
       if (loads === this.loads) return this.edit(edits);
-      const lost = edits.flatMap((edit) => Object.entries(edit.attributes ?? {})).at(0)?.join(" = ");
+      const lost = edits
+        .flatMap((edit) => Object.entries(edit.attributes ?? {}))
+        .at(0)
+        ?.join(" = ");
       if (lost) toast(`The project was closed or loaded anew meanwhile, so this was not entered: ${lost}`, "bad");
       return null;
     };

@@ -10,6 +10,7 @@ import { showPalette } from "./catalog.js";
 import { Commands } from "./commands.js";
 import { followPointer } from "./gestures.js";
 import { followKeys, showKeys } from "./keys.js";
+import { clientLink } from "./list.js";
 import { outline } from "./outline.js";
 import { addPage, pageList } from "./pages.js";
 import { sessionOf } from "./session.js";
@@ -24,11 +25,20 @@ export function editor(root, draft, signal) {
   const attributes = attributePanel(draft, commands, signal);
   const first = button("Add a page", { icon: "plus", kind: "primary", onclick: () => addPage(draft) });
   const noPages = emptyState("layout", "This project has no pages", first);
-  const middle = h("div", { class: "middle" }, canvasBar(draft, canvas, commands, signal), noPages, canvas.node, news(draft, session, signal));
+  const middle = h(
+    "div",
+    { class: "middle" },
+    canvasBar(draft, canvas, commands, signal),
+    noPages,
+    canvas.node,
+    news(draft, session, signal),
+  );
 
   // Where there is no room for all three panels, one shows at a time.
   const body = h("div", { class: "workbench" });
-  const switches = ["Pages", "Objects", "Attributes"].map((name) => h("button", { type: "button", onclick: () => showPanel(name) }, name));
+  const switches = ["Pages", "Objects", "Attributes"].map((name) =>
+    h("button", { type: "button", onclick: () => showPanel(name) }, name),
+  );
   function showPanel(name) {
     body.dataset.panel = name;
     for (const each of switches) each.ariaPressed = each.textContent === name;
@@ -38,11 +48,20 @@ export function editor(root, draft, signal) {
     attributes.querySelector("input, select, textarea")?.focus();
   }
   const switcher = h("div", { class: "switcher", role: "group", "aria-label": "Panel on show" }, switches);
-  fill(body, middle, switcher, h("div", { class: "lists" }, pageList(draft, signal), outline(draft, canvas, signal)), attributes);
+  fill(
+    body,
+    middle,
+    switcher,
+    h("div", { class: "lists" }, pageList(draft, signal), outline(draft, canvas, signal)),
+    attributes,
+  );
   showPanel("Attributes");
 
   const choose = button("Resolve…", { onclick: session.resolveConflict });
-  const conflict = notice("warning", h("div", { class: "row" }, h("span", null, "The project's file has changed since it was opened."), choose));
+  const conflict = notice(
+    "warning",
+    h("div", { class: "row" }, h("span", null, "The project's file has changed since it was opened."), choose),
+  );
   function draw() {
     conflict.hidden = !draft.open.changed_on_disk;
     noPages.hidden = Boolean(draft.page);
@@ -68,9 +87,6 @@ function topBar(draft, session, signal) {
   const redo = iconButton("Redo", "redo", { onclick: session.redo });
   const discard = button("Discard", { kind: "quiet", onclick: () => draft.isDirty && session.discard() });
   const save = button("Save", { kind: "primary", onclick: session.save, "aria-keyshortcuts": "Control+S" });
-  const label = "Open the saved project as occupants see it";
-  const href = `/client/${encodeURIComponent(name)}`;
-  const link = h("a", { class: "icon-button", href, target: "_blank", "aria-label": label, title: label }, icon("eye"));
   function draw() {
     setText(title, draft.project.attributes.title || name);
     unsaved.hidden = !draft.isDirty;
@@ -83,16 +99,28 @@ function topBar(draft, session, signal) {
   draft.on("change", draw, signal);
   draw();
   const back = iconButton("Close the project", "back", { onclick: session.close });
-  return h("header", null, h("div", { class: "title" }, back, title, unsaved), h("div", { class: "tools" }, undo, redo, link, discard, save));
+  return h(
+    "header",
+    null,
+    h("div", { class: "title" }, back, title, unsaved),
+    h("div", { class: "tools" }, undo, redo, clientLink(name), discard, save),
+  );
 }
 
 function canvasBar(draft, canvas, commands, signal) {
   const onChoice = (type) => commands.add(type).then(() => canvas.node.focus({ preventScroll: true }));
   const add = button("Add", { icon: "plus", "aria-haspopup": "dialog", onclick: () => showPalette(onChoice) });
-  const fit = button("", { kind: "quiet zoom", title: "Zoom to fit", onclick: () => (canvas.isFitted ? canvas.zoomTo(1) : canvas.fit()) });
+  const fit = button("", {
+    kind: "quiet zoom",
+    title: "Zoom to fit",
+    onclick: () => (canvas.isFitted ? canvas.zoomTo(1) : canvas.fit()),
+  });
   const snap = iconButton("Snap to the grid", "grid", { onclick: () => canvas.toggleSnapping() });
   canvas.onZoom = () => {
-    const [percent, next] = [`${Math.round(canvas.zoom * 100)}%`, canvas.isFitted ? "Show at real size" : "Zoom to fit"];
+    const [percent, next] = [
+      `${Math.round(canvas.zoom * 100)}%`,
+      canvas.isFitted ? "Show at real size" : "Zoom to fit",
+    ];
     setText(fit, percent);
     Object.assign(fit, { title: next, ariaLabel: `${percent}: ${next}` });
     snap.ariaPressed = canvas.snaps;
@@ -100,7 +128,16 @@ function canvasBar(draft, canvas, commands, signal) {
   const zoom = (label, name, way) => iconButton(label, name, { onclick: () => canvas.step(way) });
   const keys = iconButton("Keys", "keyboard", { onclick: showKeys });
   keys.classList.add("for-keys");
-  const bar = h("div", { class: "tools" }, add, snap, zoom("Zoom out", "minus", -1), fit, zoom("Zoom in", "plus", 1), keys);
+  const bar = h(
+    "div",
+    { class: "tools" },
+    add,
+    snap,
+    zoom("Zoom out", "minus", -1),
+    fit,
+    zoom("Zoom in", "plus", 1),
+    keys,
+  );
   const draw = () => (bar.hidden = !draft.page);
   draft.on("change", draw, signal);
   draw();

@@ -20,7 +20,8 @@ const SUGGESTIONS = {
   color: (offer) => offer(objects.colors.map((name) => [name])),
   page: (offer, { draft }) => offer(pagesOf(draft.project).map((page) => [page.attributes.id, labelOf(page)])),
   datapoint(offer, { typed, signal }) {
-    const onData = ({ rows }) => offer(rows.map(({ name, label, room }) => [name, [label, room].filter(Boolean).join(", ")]));
+    const onData = ({ rows }) =>
+      offer(rows.map(({ name, label, room }) => [name, [label, room].filter(Boolean).join(", ")]));
     watch("datapoints", { search: typed.slice(0, 256), count: SUGGESTED }, { signal, onData, onError() {} });
   },
   dataloggerid(offer, { signal }) {
@@ -28,7 +29,10 @@ const SUGGESTIONS = {
     api.get("/status/history", null, signal).then(onData, () => {});
   },
   camera(offer, { signal }) {
-    const views = ({ name, description, regions }) => [[name, description], ...regions.map((region) => [`${name}.${region}`])];
+    const views = ({ name, description, regions }) => [
+      [name, description],
+      ...regions.map((region) => [`${name}.${region}`]),
+    ];
     watch("cameras", {}, { signal, onData: (cameras) => offer(cameras.flatMap(views)), onError() {} });
   },
 };
@@ -85,7 +89,11 @@ function suggesting(input, suggest, { draft, signal }) {
   let asking, offered;
   function offer(items) {
     // Live values come again and again, and would close the list under the pointer.
-    if (offered !== (offered = JSON.stringify(items))) fill(list, items.map(([value, label]) => h("option", { value }, label)));
+    if (offered !== (offered = JSON.stringify(items)))
+      fill(
+        list,
+        items.map(([value, label]) => h("option", { value }, label)),
+      );
   }
   function ask() {
     asking?.abort();
@@ -107,10 +115,12 @@ function textControl(about, put, context) {
   const suggest = SUGGESTIONS[context.name === "dataloggerid" ? context.name : about.kind];
   const list = suggest && suggesting(input, suggest, context);
   const onchange = () => put(swatch.value);
-  const swatch = about.kind === "color" && h("input", { type: "color", "aria-label": `Pick the ${context.name}`, onchange });
+  const swatch =
+    about.kind === "color" && h("input", { type: "color", "aria-label": `Pick the ${context.name}`, onchange });
   function update(value) {
     show(value, about.default);
-    if (swatch && document.activeElement !== swatch) swatch.value = /^#[\da-f]{6}$/i.test(input.value) ? value : "#808080";
+    if (swatch && document.activeElement !== swatch)
+      swatch.value = /^#[\da-f]{6}$/i.test(input.value) ? value : "#808080";
   }
   return { input, nodes: [input, list, swatch], update };
 }
@@ -124,8 +134,14 @@ function choiceControl(about, put) {
     if (value === shown) return;
     shown = value;
     const others = typeof value === "string" && value && !choices.includes(value) ? [value] : [];
-    const options = [["", about.default ? `${about.default} (default)` : "none"], ...[...choices, ...others].map((each) => [each, each])];
-    fill(select, options.map(([each, text]) => h("option", { value: each }, text)));
+    const options = [
+      ["", about.default ? `${about.default} (default)` : "none"],
+      ...[...choices, ...others].map((each) => [each, each]),
+    ];
+    fill(
+      select,
+      options.map(([each, text]) => h("option", { value: each }, text)),
+    );
     if (value === MIXED) select.append(h("option", { disabled: true, selected: true }, "Mixed"));
     else select.value = value ?? "";
   }
@@ -136,7 +152,11 @@ function choiceControl(about, put) {
 function positionFields(put) {
   const halves = ["x", "y"].map((axis) => {
     const change = (text) => (pos) => asPos({ ...(positionOf(pos) ?? { x: 0, y: 0 }), [axis]: +text });
-    const about = { kind: "number", default: "0", meaning: `Pixels from the ${axis === "x" ? "left" : "top"} of its page or container` };
+    const about = {
+      kind: "number",
+      default: "0",
+      meaning: `Pixels from the ${axis === "x" ? "left" : "top"} of its page or container`,
+    };
     const field = attributeField(axis, about, (text) => put(change(NUMBER.test(text) ? text : 0)), { isStrict: true });
     return { ...field, update: (values) => field.update(values.map((pos) => `${positionOf(pos)?.[axis] ?? 0}`)) };
   });
@@ -159,8 +179,9 @@ export function attributeField(name, about, put, context) {
   control.input.setAttribute("aria-describedby", fault.id);
   control.input.ariaDescription = about.meaning;
   const extra =
-    about.kind === "unknown" ? iconButton(`Remove ${name}`, "trash", { onclick: () => put(null) })
-    : isChoice && about.live && iconButton(`Bind ${name} to a value`, "code", { onclick: context.onBind });
+    about.kind === "unknown"
+      ? iconButton(`Remove ${name}`, "trash", { onclick: () => put(null) })
+      : isChoice && about.live && iconButton(`Bind ${name} to a value`, "code", { onclick: context.onBind });
   const label = h("label", { for: control.input.id, title: about.meaning }, name);
   const node = h("div", { class: "attribute", "data-name": name }, label, h("div", null, control.nodes, extra), fault);
   function update(values) {

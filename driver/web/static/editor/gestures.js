@@ -18,7 +18,8 @@ export function followPointer(draft, canvas, signal) {
   function onDown(event) {
     // A second finger means a pinch.
     if (press) return finish(false);
-    const isOnScrollbar = event.target === stage && (event.offsetX > stage.clientWidth || event.offsetY > stage.clientHeight);
+    const isOnScrollbar =
+      event.target === stage && (event.offsetX > stage.clientWidth || event.offsetY > stage.clientHeight);
     if (event.button || !draft.page || isOnScrollbar) return;
     const edge = event.target.dataset.edge;
     stage.focus({ preventScroll: true });
@@ -76,7 +77,8 @@ export function followPointer(draft, canvas, signal) {
   signal.addEventListener("abort", () => draft.hands.delete(isBusy));
 }
 
-export const toggled = (keys, key) => (keys.includes(key) ? keys.filter((other) => other !== key) : keys.concat(key ?? []));
+export const toggled = (keys, key) =>
+  keys.includes(key) ? keys.filter((other) => other !== key) : keys.concat(key ?? []);
 
 function marquee(draft, canvas, from, kept) {
   const boxes = canvas.boxes();
@@ -98,7 +100,10 @@ function moving(draft, canvas, from) {
   if (!nodes.length) return { move: () => [] };
   const moved = new Set(nodes.map((node) => node.key));
   const stays = (key) => !moved.has(key) && !draft.ancestorsOf(key).some((node) => moved.has(node.key));
-  const homes = canvas.boxes().filter(({ key }) => isContainer(draft.nodeOf(key)) && stays(key)).reverse();
+  const homes = canvas
+    .boxes()
+    .filter(({ key }) => isContainer(draft.nodeOf(key)) && stays(key))
+    .reverse();
   const homeAt = (point) => homes.find(({ box }) => holds(box, point)) ?? { key: draft.page, box: canvas.pageBox };
   const boxOf = canvas.measure();
   const boxes = new Map(nodes.map(({ key }) => [key, boxOf(key)]));
@@ -131,7 +136,10 @@ function resizing(draft, canvas, from, edge) {
   return {
     move(point, grid) {
       const [origin, attributes] = [{ ...start }, {}];
-      for (const [axis, size, near, far] of [["x", "width", "w", "e"], ["y", "height", "n", "s"]]) {
+      for (const [axis, size, near, far] of [
+        ["x", "width", "w", "e"],
+        ["y", "height", "n", "s"],
+      ]) {
         const [shift, end] = [point[axis] - from[axis], start[axis] + start[size]];
         if (!isFree(node, size)) continue;
         if (edge.includes(far)) attributes[size] = `${Math.max(snapped(end + shift, grid) - start[axis], SMALLEST)}`;

@@ -23,18 +23,26 @@ const LISTED = [
 export function showKeys() {
   const rows = LISTED.map(([keys, what]) => h("tr", null, h("th", { scope: "row" }, keys), h("td", null, what)));
   const hint = h("p", { class: "hint" }, "On a Mac, use Command for Ctrl.");
-  dialog("Keys", [h("table", { class: "table editor-keys" }, h("tbody", null, rows)), hint], { style: { "--width": "36rem" } });
+  dialog("Keys", [h("table", { class: "table editor-keys" }, h("tbody", null, rows)), hint], {
+    style: { "--width": "36rem" },
+  });
 }
 
 export function followKeys(root, { draft, canvas, commands, session, toAttributes }, signal) {
   function wanted({ key, target, shiftKey, altKey, ctrlKey, metaKey }) {
     const chord = (ctrlKey || metaKey) && !altKey && key.toLowerCase();
     if (chord === "s") return session.save;
-    if (!(root.contains(target) || target === document.body) || target.matches("input[type=text], textarea")) return null;
+    if (!(root.contains(target) || target === document.body) || target.matches("input[type=text], textarea"))
+      return null;
     if (chord === "z" || chord === "y") return shiftKey || chord === "y" ? session.redo : session.undo;
     if (!target.matches(".stage, [role=tree]") || !draft.page) return null;
     if (chord) return { a: () => commands.selectAll(), d: () => commands.duplicate() }[chord];
-    const zoom = { "+": () => canvas.step(1), "=": () => canvas.step(1), "-": () => canvas.step(-1), 0: () => canvas.fit() };
+    const zoom = {
+      "+": () => canvas.step(1),
+      "=": () => canvas.step(1),
+      "-": () => canvas.step(-1),
+      0: () => canvas.fit(),
+    };
     if (key in zoom || !draft.selection.length) return zoom[key];
     if (key in ARROWS && target === canvas.node) {
       return () => commands.nudge(...ARROWS[key].map((way) => way * (altKey ? 1 : canvas.grid)), shiftKey);

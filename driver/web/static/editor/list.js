@@ -4,7 +4,17 @@ import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { action, button, dialog, emptyState, field, notice } from "../lib/ui.js";
 
-const SIZES = [["Wall panel or tablet", 1024, 640], ["Desktop", 1280, 720], ["Phone", 390, 760]];
+const SIZES = [
+  ["Wall panel or tablet", 1024, 640],
+  ["Desktop", 1280, 720],
+  ["Phone", 390, 760],
+];
+
+export function clientLink(name) {
+  const title = `Open ${name} as it is saved, and as occupants see it`;
+  const href = `/client/${encodeURIComponent(name)}`;
+  return h("a", { class: "icon-button", href, target: "_blank", "aria-label": title, title }, icon("eye"));
+}
 
 export function projectList(root, draft, signal) {
   const fault = h("div");
@@ -24,31 +34,66 @@ export function projectList(root, draft, signal) {
 
   function card(name) {
     const opener = h("button", { type: "button", onclick: () => open(name) }, icon("layout"), h("span", null, name));
-    const label = `Open ${name} as occupants see it`;
-    const href = `/client/${encodeURIComponent(name)}`;
-    return h("li", null, opener, h("a", { class: "icon-button", href, target: "_blank", "aria-label": label, title: label }, icon("eye")));
+    return h("li", null, opener, clientLink(name));
   }
 
   function draw() {
     const { projects } = draft;
     if (shown === (shown = JSON.stringify(projects))) return;
-    const about = "A project is a set of pages with switches, values, cameras and charts, for the people in the building.";
+    const about =
+      "A project is a set of pages with switches, values, cameras and charts, for the people in the building.";
     const where = "Start one here, and the Assistant can fill it. Those in www/projects appear by themselves.";
     another.hidden = !projects.length;
-    fill(content, projects.length ? h("ul", null, projects.map(card)) : emptyState("layout", "No projects yet", about, where, create()));
+    fill(
+      content,
+      projects.length
+        ? h("ul", null, projects.map(card))
+        : emptyState("layout", "No projects yet", about, where, create()),
+    );
   }
 
-  fill(root, h("div", { class: "page stack project-list" }, h("header", null, h("h1", { tabindex: -1 }, "Projects"), another), fault, content));
+  fill(
+    root,
+    h(
+      "div",
+      { class: "page stack project-list" },
+      h("header", null, h("h1", { tabindex: -1 }, "Projects"), another),
+      fault,
+      content,
+    ),
+  );
   draft.on("change", draw, signal);
   draw();
 }
 
 function askNew(draft) {
-  const asName = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").match(/[a-z\d]+/g)?.join("-").slice(0, 60) ?? "";
+  const asName = (text) =>
+    text
+      .normalize("NFKD")
+      .toLowerCase()
+      .replace(/\p{M}/gu, "")
+      .match(/[a-z\d]+/g)
+      ?.join("-")
+      .slice(0, 60) ?? "";
   let isNamed = false;
-  const name = h("input", { class: "mono", required: true, autocapitalize: "none", spellcheck: "false", oninput: () => (isNamed = true) });
-  const title = h("input", { required: true, autofocus: true, maxlength: 200, oninput: () => isNamed || (name.value = asName(title.value)) });
-  const size = h("select", null, SIZES.map(([label, width, height]) => h("option", null, `${label}, ${width} × ${height}`)));
+  const name = h("input", {
+    class: "mono",
+    required: true,
+    autocapitalize: "none",
+    spellcheck: "false",
+    oninput: () => (isNamed = true),
+  });
+  const title = h("input", {
+    required: true,
+    autofocus: true,
+    maxlength: 200,
+    oninput: () => isNamed || (name.value = asName(title.value)),
+  });
+  const size = h(
+    "select",
+    null,
+    SIZES.map(([label, width, height]) => h("option", null, `${label}, ${width} × ${height}`)),
+  );
   const fault = h("div");
   const onsubmit = action(async () => {
     const [, width, height] = SIZES[size.selectedIndex];

@@ -9,14 +9,32 @@ import { toggled } from "./gestures.js";
 export function outline(draft, canvas, signal) {
   const prefix = newId();
   const folded = new Set();
-  const tree = h("div", { role: "tree", tabindex: 0, "aria-label": "Objects", "aria-multiselectable": true, onkeydown, onclick });
+  const tree = h("div", {
+    role: "tree",
+    tabindex: 0,
+    "aria-label": "Objects",
+    "aria-multiselectable": true,
+    onkeydown,
+    onclick,
+  });
   const empty = h("p", { class: "hint" }, "This page has no objects yet. Choose Add to place one.");
   const list = new Keyed(tree, row);
   let [rows, active, anchor, followed] = [[], null, null, ""];
 
   function row({ key, node: { type } }) {
-    const [name, kind, fold] = [h("span", { class: "name" }), h("span", { class: "hint" }, type), h("span", { class: "fold" })];
-    const node = h("div", { role: "treeitem", id: `${prefix}-${key}`, "data-of": key }, fold, icon(iconOf(type)), name, kind);
+    const [name, kind, fold] = [
+      h("span", { class: "name" }),
+      h("span", { class: "hint" }, type),
+      h("span", { class: "fold" }),
+    ];
+    const node = h(
+      "div",
+      { role: "treeitem", id: `${prefix}-${key}`, "data-of": key },
+      fold,
+      icon(iconOf(type)),
+      name,
+      kind,
+    );
     let shown = {};
     function update({ node: object, ...state }) {
       if (object === shown.object && Object.keys(state).every((name) => state[name] === shown[name])) return;
@@ -26,7 +44,10 @@ export function outline(draft, canvas, signal) {
       node.style.setProperty("--level", state.level);
       node.classList.toggle("active", state.isActive);
       Object.assign(node, { ariaLevel: state.level, ariaPosInSet: state.place, ariaSetSize: state.among });
-      Object.assign(node, { ariaSelected: state.isSelected, ariaExpanded: object.children.length ? state.isOpen : null });
+      Object.assign(node, {
+        ariaSelected: state.isSelected,
+        ariaExpanded: object.children.length ? state.isOpen : null,
+      });
     }
     return { node, update };
   }
@@ -36,7 +57,8 @@ export function outline(draft, canvas, signal) {
     const isNew = followed !== (followed = draft.selection.join());
     if (isNew && selected.size) {
       if (!selected.has(active) && document.activeElement !== tree) anchor = active = draft.selection.at(-1);
-      if (!draft.index.has(active) || (selected.size === 1 && document.activeElement !== tree)) active = draft.selection[0];
+      if (!draft.index.has(active) || (selected.size === 1 && document.activeElement !== tree))
+        active = draft.selection[0];
       for (const node of draft.ancestorsOf(draft.selection.at(-1))) folded.delete(node.key);
     }
     const rowsOf = (parent, level) =>
@@ -62,7 +84,8 @@ export function outline(draft, canvas, signal) {
     active = key;
     if (!shiftKey || placeOf(anchor) < 0) anchor = key;
     const [from, to] = [placeOf(anchor), placeOf(key)].sort((a, b) => a - b);
-    if (!keeps) draft.select(toggles ? toggled(draft.selection, key) : rows.slice(from, to + 1).map((each) => each.key));
+    if (!keeps)
+      draft.select(toggles ? toggled(draft.selection, key) : rows.slice(from, to + 1).map((each) => each.key));
     draw();
     scroll();
     canvas.reveal();

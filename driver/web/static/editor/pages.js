@@ -62,7 +62,9 @@ export function pageList(draft, signal) {
     rename: iconButton("Rename the page", "edit", { onclick: rename }),
     up: iconButton("Move the page up", "up", { onclick: action(() => moveTo(neighbour(-1))) }),
     down: iconButton("Move the page down", "down", { onclick: action(() => moveTo(neighbour(1))) }),
-    start: iconButton("Open the project on this page", "star", { onclick: action(() => page() !== first() && moveTo(first())) }),
+    start: iconButton("Open the project on this page", "star", {
+      onclick: action(() => page() !== first() && moveTo(first())),
+    }),
     copy: iconButton("Duplicate the page", "copy", { onclick: action(duplicate) }),
     remove: iconButton("Delete the page", "trash", { onclick: action(remove) }),
   };
@@ -90,6 +92,11 @@ export function pageList(draft, signal) {
 
   draft.on("change", draw, signal);
   draw();
-  const head = h("header", null, h("h2", null, "Pages"), iconButton("Add a page", "plus", { onclick: () => addPage(draft) }));
+  const head = h(
+    "header",
+    null,
+    h("h2", null, "Pages"),
+    iconButton("Add a page", "plus", { onclick: () => addPage(draft) }),
+  );
   return h("section", { class: "page-list", "aria-label": "Pages" }, head, items, bar);
 }

@@ -14,11 +14,17 @@ function chosen(title, text, ...choices) {
 
 export function sessionOf(draft) {
   // What is typed but not yet entered belongs to what the person means to save.
-  const enter = () => document.activeElement.closest(".attributes") && document.activeElement.dispatchEvent(new Event("change"));
+  const enter = () =>
+    document.activeElement.closest(".attributes") && document.activeElement.dispatchEvent(new Event("change"));
 
   async function resolveConflict() {
-    const text = "Something else has changed this project's file since you opened it. Either that change or your edits will be lost.";
-    const choice = await chosen("The file has changed", text, ["Load the file", "danger"], ["Save mine over it", "danger"]);
+    const text = "Something else has changed the project's file. Either that change or your edits will be lost.";
+    const choice = await chosen(
+      "The file has changed",
+      text,
+      ["Load the file", "danger"],
+      ["Save mine over it", "danger"],
+    );
     if (choice === "Load the file") await draft.ask("discard");
     else if (choice) await draft.ask("save", { overwrite: true }).then(() => toast("Saved"));
     return Boolean(choice);
@@ -54,7 +60,10 @@ export function sessionOf(draft) {
   // Not actions, since each of several quick presses counts.
   const travel = (verb, said) => () =>
     (draft.open[`can_${verb}`] || (verb === "undo" && draft.isDirty)) &&
-    draft.ask(verb).then(() => announce(said), (error) => toast(error.message, "bad"));
+    draft.ask(verb).then(
+      () => announce(said),
+      (error) => toast(error.message, "bad"),
+    );
 
   return {
     save: action(save),

@@ -21,14 +21,18 @@ export function indexed(node, parent = null, index = new Map()) {
 export function withEdits(project, edits) {
   if (!edits.length) return project;
   const index = indexed(project);
-  const sets = Map.groupBy(edits.filter(({ op }) => op === "set"), ({ key }) => key);
+  const sets = Map.groupBy(
+    edits.filter(({ op }) => op === "set"),
+    ({ key }) => key,
+  );
   const moves = edits.filter((edit) => edit.op === "move" && edit.index === undefined && index.has(edit.key));
   const homes = new Map(moves.map(({ key, parent }) => [key, parent]));
   const arrivals = Map.groupBy(homes.keys(), (key) => homes.get(key));
   function edited(node) {
     const arrived = (arrivals.get(node.key) ?? []).map((key) => index.get(key).node);
     const children = [...node.children.filter(({ key }) => !homes.has(key)), ...arrived].map(edited);
-    const isAlike = children.length === node.children.length && children.every((child, at) => child === node.children[at]);
+    const isAlike =
+      children.length === node.children.length && children.every((child, at) => child === node.children[at]);
     if (!sets.has(node.key)) return isAlike ? node : { ...node, children };
     const all = new Map([node, ...sets.get(node.key)].flatMap((each) => Object.entries(each.attributes)));
     return { ...node, children, attributes: Object.fromEntries([...all].filter(([, text]) => text !== null)) };

@@ -18,17 +18,22 @@ export default function view(root, { signal }) {
   let [shown, part] = [null, null];
 
   // It listens first, so that no part hears of a project other than its own.
-  draft.on("change", () => {
-    const wanted = draft.error ? "error" : draft.open ? `project ${draft.open.name}` : "list";
-    if (wanted === shown) return;
-    const takesFocus = shown && (root.contains(document.activeElement) || document.activeElement.matches("body, dialog *"));
-    part?.abort();
-    [shown, part] = [wanted, new AbortController()];
-    const reload = button("Reload", { onclick: () => location.reload() });
-    if (draft.error) fill(root, emptyState("alert", "The projects cannot be shown", draft.error.message, reload));
-    else (draft.open ? editor : projectList)(root, draft, part.signal);
-    if (takesFocus) root.querySelector("h1")?.focus();
-  }, signal);
+  draft.on(
+    "change",
+    () => {
+      const wanted = draft.error ? "error" : draft.open ? `project ${draft.open.name}` : "list";
+      if (wanted === shown) return;
+      const takesFocus =
+        shown && (root.contains(document.activeElement) || document.activeElement.matches("body, dialog *"));
+      part?.abort();
+      [shown, part] = [wanted, new AbortController()];
+      const reload = button("Reload", { onclick: () => location.reload() });
+      if (draft.error) fill(root, emptyState("alert", "The projects cannot be shown", draft.error.message, reload));
+      else (draft.open ? editor : projectList)(root, draft, part.signal);
+      if (takesFocus) root.querySelector("h1")?.focus();
+    },
+    signal,
+  );
 
   fill(root, h("div", { class: "empty" }, spinner()));
   onShow.resolve(draft);
