@@ -136,9 +136,11 @@ export class Surface {
     if (!page) return;
     this.#watching = new AbortController();
     const signal = AbortSignal.any([this.#owner.signal, this.#watching.signal]);
+    this.node.classList.add("waiting");
     this.#heard = new Promise((resolve) => {
       signal.addEventListener("abort", resolve);
       const hear = (item) => {
+        this.node.classList.remove("waiting");
         this.node.classList.toggle("cut-off", !item);
         if (item) this.#hear(item);
         else this.#watched = null; // so the next update asks again
