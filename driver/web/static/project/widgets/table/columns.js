@@ -4,7 +4,12 @@ import { asNumber, folded, formatter, isEmpty, ranks } from "./values.js";
 
 const MOST = 100;
 const SAMPLE = 200;
-const [LETTER, PADDING, NARROWEST, WIDEST] = [8, 26, 56, 320];
+const [ARROW, PADDING, NARROWEST, WIDEST] = [22, 26, 56, 320];
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `14px ${getComputedStyle(document.body).fontFamily}`;
+
+// In a table, each digit is as wide as a nought.
+const widthOf = (text) => Math.ceil(ruler.measureText(text.slice(0, 80).replace(/\d/g, "0")).width);
 
 export class Column {
   #rows; #index; #texts; #ranks;
@@ -23,8 +28,8 @@ export class Column {
     const filled = sample.filter((value) => !isEmpty(value));
     const hasNumbers = filled.length > 0 && filled.every((value) => !Number.isNaN(asNumber(value)));
     this.isNumber = this.format === "number" || (!this.format && hasNumbers);
-    const letters = Math.max(this.label.length + 2, ...filled.map((value) => this.display(value).length));
-    this.width = Math.max(NARROWEST, parseFloat(width) || Math.min(letters * LETTER + PADDING, WIDEST));
+    const needed = Math.max(widthOf(this.label) + ARROW, ...filled.map((value) => widthOf(this.display(value))));
+    this.width = Math.max(NARROWEST, parseFloat(width) || Math.min(needed + PADDING, WIDEST));
   }
 
   raw(row) {
