@@ -8,7 +8,6 @@ from driver.assistant.assistant import Assistant
 from driver.config.values import Address
 from driver.site.visitors import Role
 from driver.web.approvals import approvals_api
-from driver.web.attendance import Attendance
 from driver.web.audit import audit_api
 from driver.web.chat import chat_api
 from driver.web.code import code_api
@@ -44,7 +43,7 @@ async def serve_http(address: Address, parts: Parts, restart: Callable[[], None]
         )
         routes += await stack.enter_async_context(mcp)
     file = stack.enter_context(closing(SignInFile(sign_ins_file(config.home))))
-    sign_ins = Attendance(config, file, await file.load(), parts.clock)
+    sign_ins = SignIns(config, file, await file.load(), parts.clock)
     parts.skills.has_manager = sign_ins.has_manager
     for role, groups in (await _groups(parts, sign_ins, restart, stack)).items():
         routes += Entrance(role, groups, config, sign_ins, parts.visitors).routes()

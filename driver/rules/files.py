@@ -38,7 +38,7 @@ async def load(config: Config, listing: Listing) -> Loaded:
     async with aclosing(Sandbox()) as sandbox:
         for file, _ in listing.files:
             for entry in await asyncio.to_thread(_read, config.home, file):
-                checked = await _checked(entry, sandbox) if isinstance(entry, Rule) else entry
+                checked = await with_script_checked(entry, sandbox) if isinstance(entry, Rule) else entry
                 if isinstance(checked, Rule):
                     loaded.rules.append(checked)
                 else:
@@ -78,7 +78,7 @@ def _read(home: Path, name: str) -> list[Rule | Problem]:
     return list(parse_file(file, text))
 
 
-async def _checked(rule: Rule, sandbox: Sandbox) -> Rule | Problem:
+async def with_script_checked(rule: Rule, sandbox: Sandbox) -> Rule | Problem:
     try:
         if rule.script:
             await sandbox.check(rule.script)

@@ -24,10 +24,16 @@ class SignIns:
         }
         self._passwords = {who: text for who, secret in secrets.items() if (text := secret.get_secret_value())}
         self._file, self._sign_ins, self._clock = file, saved, clock
+        self._proven: set[str] = set()  # since the start: a saved sign-in may be of an earlier password
         self.ended = Signal()
 
     def is_on(self, role: Role) -> bool:
         return any(who.role == role for who in self._passwords)
+
+    def has_manager(self) -> bool:
+        """For a run, which outlasts the request that began it."""
+        sign_ins = (sign_in for key, sign_in in self._sign_ins.items() if key in self._proven)
+        return any(sign_in.role == "manager" and self._is_current(sign_in) for sign_in in sign_ins)
 
     async def begin(self, who: Person, password: str) -> str | None:
         """A new token, if the password is right."""
@@ -52,6 +58,7 @@ class SignIns:
         who = Person(role, sign_in.name)
         if not hmac.compare_digest(sign_in.seal, self._seal(token, who)):
             return None
+        self._proven.add(_digest(token))
         if self._clock() - sign_in.renewed > _RENEWED_EVERY:
             sign_in.renewed = self._clock()
             await self._save()
@@ -72,6 +79,7 @@ class SignIns:
 
     async def _save(self) -> None:
         self._sign_ins = {key: sign_in for key, sign_in in self._sign_ins.items() if self._is_current(sign_in)}
+        self._proven &= self._sign_ins.keys()
         await self._file.save(self._sign_ins)
 
 

@@ -32,7 +32,8 @@ async def test_the_sdks_client_lists_and_calls(web, revision):
         assert not re.search(r"anyOf|\$ref", str([tool.input_schema for tool in tools.values()]))
         assert (tools["io_set"].title, tools["camera_get_frame"].title) == ("Set I/O", "Get camera frame")
         hints = {name: tool.annotations for name, tool in tools.items()}
-        assert {name for name in hints if hints[name].destructive_hint} == {"io_set", "vars_set", "ui_set"}
+        destructive = {name for name in hints if hints[name].destructive_hint}
+        assert destructive == {"io_set", "vars_set", "ui_set", "project_apply_edits", "ce_apply_edits"}
         assert hints["io_query"].read_only_hint and hints["io_query"].idempotent_hint
         assert not (hints["io_set"].read_only_hint or hints["io_set"].idempotent_hint)
         assert not hints["approval_request"].read_only_hint

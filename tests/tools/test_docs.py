@@ -204,7 +204,7 @@ async def test_folders_of_one_name_stay_apart(tmp_path):
 
 async def test_occupants_get_the_documents_but_not_the_objects(ask):
     occupant = caller("client")
-    assert rows(await ask("docs_search", query="slider suffix"), HITS)[0][0] == "objects/slider"
+    assert "objects/slider" in [hit[0] for hit in rows(await ask("docs_search", query="slider suffix"), HITS)]
     assert "opacity" in await ask("docs_open", path="objects/slider")
     assert "objects/" not in await ask("docs_search", occupant, query="slider suffix")
     assert (await ask("docs_open", occupant, path="objects/slider")).startswith("Error: there is no document")

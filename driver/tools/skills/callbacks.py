@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -30,7 +30,7 @@ class Callbacks:
         show: Presenter,
         writes: Writes,
         caller: Caller,
-        has_manager: Callable[[], Awaitable[bool]],
+        has_manager: Callable[[], bool],
     ) -> None:
         self._table, self._finder, self._show, self._writes = table, finder, show, writes
         self._caller, self._has_manager = caller, has_manager
@@ -54,7 +54,7 @@ class Callbacks:
         """At each call, so that signing out ends a script that is under way."""
         if not self._caller.has("runtime_control"):
             self.denial = _NO_CONTROL
-        elif not await self._has_manager():
+        elif not self._has_manager():
             self.denial = _NO_MANAGER
         if self.denial:
             raise HostError(self.denial)

@@ -3,7 +3,7 @@
 import asyncio
 import io
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -53,10 +53,6 @@ class Run(Arguments):
         return given if isinstance(given, str) else json.dumps(given)
 
 
-async def _nobody() -> bool:
-    return False
-
-
 class SkillTools:
     def __init__(
         self, config: Config, table: Table, finder: Finder, writer: Writer, show: Presenter, guard: FileGuard
@@ -64,7 +60,7 @@ class SkillTools:
         self._config, self._table, self._finder, self._writer, self._show = config, table, finder, writer, show
         self._library, self._running = Library(config, guard), asyncio.Semaphore(AT_ONCE)
         self._stopped: dict[str, Writes] = {}  # by conversation
-        self.has_manager: Callable[[], Awaitable[bool]] = _nobody  # until there is a web side to ask
+        self.has_manager: Callable[[], bool] = lambda: False  # until there is a web side to ask
 
     async def descriptions(self) -> dict[str, str]:
         skills = await asyncio.to_thread(self._library.look)
