@@ -99,7 +99,8 @@ def _write(write: Json) -> str:
 
 def _spent(spent: Json) -> str:
     cost = "" if spent["cost"] is None else f", ${spent['cost']:.4f}"
-    return f"{spent['input_tokens']:,} tokens in, {spent['output_tokens']:,} out{cost}"
+    estimated = " (estimated)" * any(request.get("estimated") for request in spent.get("requests") or [spent])
+    return f"{spent['input_tokens']:,} tokens in, {spent['output_tokens']:,} out{cost}{estimated}"
 
 
 def _picture(item: Json) -> str:

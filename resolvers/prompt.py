@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import accumulate
+from pathlib import PurePath
 
 from providers.messages import Media, Text
 from providers.models import Capability
@@ -32,6 +33,7 @@ class Prompt:
     shots: Shots = field(default_factory=dict)  # with which it would have the same pictures again
     withheld: Sequence[str] = ()  # the local-only cameras that it asked for
     missing: Sequence[str] = ()  # why a token gave nothing, or another frame than the one asked for
+    quoted: Sequence[tuple[str, int]] = ()  # the name and bytes of each file that is attached as text
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +96,13 @@ class PromptResolver:
         if joined := " ".join(filter(None, fragments)):
             parts.append(Text(joined))
         kept_back = [result.withheld for result in results if result.withheld]
-        return Prompt(parts, warnings, taken, kept_back, list(filter(None, missing)))
+        quoted = [
+            (PurePath(token.name).name, len(part.text.encode(errors="replace")))
+            for token, result in zip(allowed, results, strict=True)
+            for part in result.parts
+            if isinstance(part, Text)
+        ]
+        return Prompt(parts, warnings, taken, kept_back, list(filter(None, missing)), quoted)
 
     def _within_limit(self, pieces: list[str | Token]) -> tuple[list[Token], list[Token]]:
         """The tokens that fit, and the rest."""

@@ -47,6 +47,7 @@ class Opening:
             log.error("%s: %s", question.asker, warning)
         outcome.warnings += warnings
         outcome.trail.attached = [part for part in prompt.parts if isinstance(part, Media)]
+        outcome.trail.quoted = prompt.quoted
         outcome.trail.missing += prompt.missing
         outcome.trail.withheld += prompt.withheld
         parts = [Text(secrets.mask_content(p.text)) if isinstance(p, Text) else p for p in prompt.parts]

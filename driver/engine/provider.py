@@ -6,19 +6,19 @@ import random
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple, TypeVar, get_args
 
 from driver.config.profiles import TIERS, Profile
 from driver.engine.budget.account import Account
-from driver.engine.budget.amounts import cost_of
+from driver.engine.budget.amounts import NOTHING, Amounts, spending_on
 from driver.engine.deadline import Deadline
-from driver.site.trail import Spending, current_trail
+from driver.site.trail import current_trail
 from providers.adapter import Reply, Request, TextListener
 from providers.connect import connect
 from providers.errors import Failure, ProviderError
 from providers.inventory import Told, first_for_chat, told_of
 from providers.models import LEVELS, Feature, Model, Reasoning, Tier
+from providers.prices import Price
 
 log = logging.getLogger(__name__)
 
@@ -66,8 +66,8 @@ class Provider:
 
     @property
     def obstacle(self) -> str:
-        """Why its budget lets no request leave, or empty."""
-        return self._account.obstacle if self._account else ""
+        """Why its budget lets no request leave, or soon will not, or empty."""
+        return self._account.problem if self._account else ""
 
     async def check(self, tier: Tier) -> Choice:
         """Show, without spending tokens, that the provider answers, and take note of its models."""
@@ -118,7 +118,7 @@ class Provider:
         account, patience = self._account, self.profile.deadline
         price = self.profile.price(request.model.id, account.profile.prices if account else None)
         # Before the deadline starts: to wait for the budget is no fault of the provider's.
-        tickets = [await account.admit(request, price, patience)] if account else []
+        reservations = [await account.admit(request, price, patience)] if account else []
         heard, deadline = False, Deadline(patience)
 
         def relay(text: str) -> None:
@@ -129,18 +129,28 @@ class Provider:
                 on_text(text)
 
         async def attempt() -> Reply:
-            send = partial(self._adapter.generate, request, relay if on_text else None)
-            if account:
-                ticket = tickets.pop() if tickets else await account.admit(request, price, patience)
-                reply = await account.spend(ticket, send)
-            else:
-                reply = await send()
-            spending = Spending(self.profile.name, request.model.id, reply.usage, cost_of(reply.usage, price))
-            current_trail().spendings.append(spending)
+            if account and not reservations:
+                reservations.append(await account.admit(request, price, patience))
+            reserved = reservations.pop() if account else NOTHING
+            try:
+                reply = await self._adapter.generate(request, relay if on_text else None)
+            except BaseException as error:
+                self._charge(request, price, reserved, error)
+                raise
+            self._charge(request, price, reserved, reply)
             return reply
 
         # A listener that has heard half an answer must not then hear another.
         return await self._call(attempt, deadline, 0 if once else self.profile.retries, lambda: not heard)
+
+    def _charge(self, request: Request, price: Price | None, reserved: Amounts, ending: Reply | BaseException) -> None:
+        """The budget and the audit get the same figures."""
+        spending = spending_on(self.profile.name, request, ending, price)
+        if spending:
+            current_trail().spendings.append(spending)
+        if self._account:
+            is_unsent = isinstance(ending, ProviderError) and ending.fate == "unsent"
+            self._account.settle(reserved, spending, was_sent=not is_unsent)
 
     def _as_learnt(self, model: Model) -> Model:
         while model in self._learnt:

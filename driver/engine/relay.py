@@ -63,17 +63,17 @@ class Relay:
                 await self._try(provider, insists)
                 return
             except _Unfit as reason:
-                self._setbacks[provider] = f"passed over, as {reason}"
+                self._note(provider, f"passed over, as {reason}")
             except ProviderError as error:
-                self._setbacks[provider] = explain(error, provider.profile, tier, secrets)
-                self._trail.setbacks.append(advice(error, provider.profile, tier))
+                profile = provider.profile
+                self._note(provider, advice(error, profile, tier), explain(error, profile, tier, secrets))
                 outcome.plain_error = plainly(error)
                 if error.failure in _OF_THE_REQUEST:
                     outcome.cause = "no_room" if error.failure is Failure.TOO_LONG else None
                     break
             except TurnFailed as error:
-                self._setbacks[provider], outcome.plain_error, outcome.cause = str(error), error.plain, error.cause
-                self._trail.setbacks.append(str(error))
+                self._note(provider, str(error))
+                outcome.plain_error, outcome.cause = error.plain, error.cause
                 log.log(logging.INFO if error.cause == "no_room" else logging.ERROR, "%s: %s", self._asker, error)
                 break
         outcome.error = self._story()
@@ -82,11 +82,14 @@ class Relay:
     def _asker(self) -> str:
         return self._question.asker
 
+    def _note(self, provider: Provider, reason: str, in_full: str = "") -> None:
+        """`in_full` has the provider's words, which the audit must not get."""
+        whose = "" if provider is self._first else f"the fallback {provider.profile.name}: "
+        self._trail.setbacks.append(whose + reason)
+        self._setbacks[provider] = whose + (in_full or reason)
+
     def _story(self) -> str:
-        return "; ".join(
-            reason if provider is self._first else f"the fallback {provider.profile.name}: {reason}"
-            for provider, reason in self._setbacks.items()
-        )
+        return "; ".join(self._setbacks.values())
 
     def _candidates(self) -> Iterator[tuple[Provider, bool]]:
         """Each with whether it is asked even during a pause."""
@@ -213,5 +216,9 @@ class Relay:
             messages, outcome.fallback = handover.unsigned(messages), name
             outcome.warnings.insert(0, f"answered by the fallback {name} (model {model.id}): {self._story()}")
         outcome.answer, outcome.truncated, outcome.plain_error = answer, reply.stop == "length", ""
+        if options.find_fault and outcome.truncated:
+            outcome.flaw = f"the answer was cut off: raise {options.output_setting}"
+        elif options.find_fault and (fault := options.find_fault(answer)):
+            outcome.flaw = f"the model's answer was invalid twice: {fault}"
         *exchanges, _ = history.finished(messages, answer)
         outcome.turn = [*exchanges, AssistantMessage(answer, cameras=tuple(sorted(self._trail.cameras)))]

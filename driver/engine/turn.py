@@ -79,6 +79,7 @@ class Outcome:
     answer: str = ""
     turn: Turn = ()
     truncated: bool = False
+    flaw: str = ""  # why the answer is of no use, where the options can find fault with it
     error: str = ""
     plain_error: str = ""  # for one who may not see addresses and settings
     cause: Cause | None = None

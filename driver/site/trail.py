@@ -1,7 +1,7 @@
 """What one turn or MCP call saw and did, gathered as it happens so that a failure or a cancellation loses none."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -32,17 +32,19 @@ class ToolUse:
 
 @dataclass(frozen=True, slots=True)
 class Spending:
-    """One answered request to a provider."""
+    """One request that a provider answered, or may have billed."""
 
     profile: str
     model: str
     usage: Usage
     cost: float | None  # None where the price is not known
+    is_estimate: bool = False  # the provider did not say
 
 
 @dataclass(slots=True)
 class Trail:
     attached: list[Media] = field(default_factory=list)  # to the prompt
+    quoted: Sequence[tuple[str, int]] = ()  # the name and bytes of each file that was attached as text
     tools: list[ToolUse] = field(default_factory=list)
     writes: list[Write] = field(default_factory=list)
     spendings: list[Spending] = field(default_factory=list)

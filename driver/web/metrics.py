@@ -43,7 +43,7 @@ class Counts:
 
         self._turns = counter("turns", "Turns that have ended", "surface", "profile", "status")
         self._turn_seconds = histogram("turn", "How long turns took", "surface")
-        self._requests = counter("requests", "Requests that a provider answered", "profile", "model")
+        self._requests = counter("requests", "Requests that were answered, or may have been billed", "profile", "model")
         self._tokens = counter("tokens", "Tokens spent", "profile", "model", "direction")
         self._cost = counter("cost_dollars", "Cost of the requests whose price is known", "profile", "model")
         self._tools = counter("tool_calls", "Tool calls, by models and MCP clients", "tool", "status")

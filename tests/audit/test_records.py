@@ -30,18 +30,19 @@ async def test_a_record_joins_a_turn_and_by_default_holds_no_text(web, site):
     (site.home / "zq-name.png").write_bytes(media.encoded(media.circle("red"), "PNG"))
     calls = [("vars_set", {"name": "$mode", "value": "away"}), ("vars_set", {"name": "$other", "value": "1"})]
     calls += [("state_search", {"query": "zq-argument"}), ("zq-tool", {})]
+    (site.home / "zq-name.txt").write_text("zq-content")
     site.stand_in.script += (
         Answer(calls=[Call(f"hsyco_{tool}", given) for tool, given in calls], input_tokens=1000, output_tokens=10),
         calling("vars_set", name="$mode", delete=True),
         Answer("zq-answer"),
     )
-    session = await web.line.ask("zq-prompt file:zq-name.png")
+    session = await web.line.ask("zq-prompt file:zq-name.txt file:zq-name.png")
     record = await newest(manager)
     assert (record["surface"], record["name"], record["status"]) == ("session", "aigen.session.s", "ok")
     assert record["who"].startswith("line client 127.0.0.1:")
     assert writes_of(record) == [("$mode", "away", "done"), ("$other", "1", "refused"), ("$mode", None, "done")]
     assert [tool["name"] for tool in record["tools"]][2:4] == ["hsyco_state_search", "unknown"]
-    assert [(file["type"], "name" in file) for file in record["attachments"]] == [("image/png", False)]
+    assert [(f["type"], "name" in f) for f in record["attachments"]] == [("image/png", False), ("text/plain", False)]
     assert (record["profile"], record["model"]) == ("p", site.stand_in.requests[-1].model)
     assert (record["input_tokens"], len(record["requests"])) == (int(session["tokens.input"]), 3)
     assert record["cost"] == pytest.approx((record["input_tokens"] + 2 * record["output_tokens"]) / 1e6)
@@ -62,7 +63,43 @@ async def test_a_fallback_is_part_of_its_turns_record(web, site):
     await web.line.ask("hello")
     [record] = (await manager.get("/audit/records"))["records"]
     assert (record["status"], record["profile"], "out of quota" in record["reason"]) == ("ok", "q", True)
+    site.stand_in.script.append(Fault("auth", "zq-provider"))
+    await web.line.ask("again")
+    assert "; the fallback q: 127.0.0.1" in (await newest(manager))["reason"]
     assert not holds(site.home, "zq-")
+
+
+async def test_it_is_charged_what_the_budget_is(web, site, virtual_time):
+    manager = await web.start(profile="p.prices = * 1/2\np.retries = 1")
+    site.stand_in.script += Answer("half", cut=True), Answer("Whole."), Answer("late", gate=asyncio.Event())
+    await web.line.ask("cut, and tried again")
+    assert [request["estimated"] for request in (await newest(manager))["requests"]] == [True, False]
+    await web.line.write("aigen.session.s.send", "cancelled")
+    await until(lambda: len(site.stand_in.requests) == 3)
+    await web.line.write("aigen.session.s.close")
+    await virtual_time.advance(2)
+    assert [request["estimated"] for request in (await newest(manager))["requests"]] == [True]
+    totals = await manager.get("/audit/totals")
+    used = [float(site.table.get(f"driver.budget.p.{measure}.day.used")) for measure in ("tokens", "cost")]
+    assert [totals["input_tokens"] + totals["output_tokens"], totals["cost"]] == pytest.approx(used)
+
+
+@pytest.mark.parametrize(
+    ("answers", "status", "reason"),
+    [
+        (["zq-maybe", "zq-perhaps"], "failed", "the model's answer was invalid twice"),
+        ([Answer('{"present": t', stop="length")], "failed", "the answer was cut off"),
+        (["zq-maybe", "null"], "ok", ""),
+    ],
+)
+async def test_a_task_without_a_valid_answer_has_failed(web, site, answers, status, reason):
+    await web.start("ioserver.aigen.task.t.prompt = A parcel?\nioserver.aigen.task.t.field.present = boolean")
+    site.stand_in.script += (Answer(answer) if isinstance(answer, str) else answer for answer in answers)
+    await web.line.write("aigen.task.t.run")
+    await until(lambda: site.table.get("aigen.task.t.result"))
+    await site.stop()
+    [record] = on_disk(site.home)
+    assert (record["status"], record["reason"].partition(":")[0], holds(site.home, "zq-")) == (status, reason, [])
 
 
 async def test_text_and_pictures_are_kept_on_request_masked_and_bounded(web, site):

@@ -183,7 +183,14 @@ async def test_a_discard_that_cannot_be_saved_is_reported_and_saved_later(site, 
     site.sessions.unlink()
     away.rename(site.sessions)
     await (site.stop() if until_stop else virtual_time.advance(15))
-    await until(lambda: not any(b"confidential" in path.read_bytes() for path in site.sessions.glob("*.jsonl")))
+
+    def is_discarded():
+        try:
+            return b"confidential" not in (site.sessions / "s.jsonl").read_bytes()
+        except FileNotFoundError:
+            return True
+
+    await until(is_discarded)
     assert await (await site.restart()).get("aigen.session.list") == left
 
 

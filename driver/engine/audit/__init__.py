@@ -45,11 +45,13 @@ class Audit:
         entry.profile = profile
         with self._following(entry):
             yield
-            entry.status, entry.reason = "failed" if outcome.error else "ok", "; ".join(outcome.trail.setbacks)
-            if outcome.error and not entry.reason:
-                entry.reason = "the driver's log has the details"
-            elif outcome.fallback:
-                entry.reason = f"answered by the fallback {outcome.fallback}: {entry.reason}"
+            setbacks = "; ".join(outcome.trail.setbacks)
+            if outcome.error:
+                entry.status, entry.reason = "failed", setbacks or "the driver's log has the details"
+            else:
+                handed_over = outcome.fallback and f"answered by the fallback {outcome.fallback}: {setbacks}"
+                entry.status = "failed" if outcome.flaw else "ok"
+                entry.reason = "; ".join(filter(None, [outcome.flaw, handed_over]))
 
     @contextmanager
     def call(self, who: str, call: ToolCall) -> Iterator[Callable[[ToolResult, Refused | None], None]]:

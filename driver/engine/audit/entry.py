@@ -1,6 +1,7 @@
 """Makes a record of a turn or MCP call as it stands: masked, of bounded size, and with only the text allowed."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from driver.config.bundles import RULES
 from driver.config.load import Config
@@ -39,6 +40,14 @@ class Entry:
     place: Place = field(default_factory=Place)
 
 
+class _File(NamedTuple):
+    kind: str
+    name: str
+    mime: str
+    size: int
+    base64: str = ""
+
+
 class Scribe:
     def __init__(self, config: Config) -> None:
         self._secrets, self._privacy, self._with_pictures = config.secrets, Privacy(config), config.audit.pictures
@@ -50,7 +59,8 @@ class Scribe:
             record.details["conversation"] = entry.conversation
         if entry.keeps_text:
             record.texts, record.lender = self._texts(entry), entry.lender
-        if trail.attached or trail.tools or trail.writes or len(trail.spendings) > 1:
+        has_requests = len(trail.spendings) > 1 or any(spending.is_estimate for spending in trail.spendings)
+        if trail.attached or trail.quoted or trail.tools or trail.writes or has_requests:
             record.details |= self._lists(trail)
             record.written = frozenset(self._cut(write.name) for write in trail.writes)
             if entry.surface in self._with_pictures and entry.status != "unfinished":
@@ -58,7 +68,7 @@ class Scribe:
         return record
 
     def _summary(self, entry: Entry) -> Summary:
-        usage, trail = entry.outcome.usage, entry.outcome.trail
+        trail = entry.outcome.trail
         last = trail.spendings[-1] if trail.spendings else None
         costs = [spending.cost for spending in trail.spendings if spending.cost is not None]
         return Summary(
@@ -72,8 +82,8 @@ class Scribe:
             entry.reason and self._cut(self._secrets.mask(entry.reason)),
             last.profile if last else entry.profile,
             last.model[:MAX_LABEL].encode(errors="replace").decode() if last else "",
-            _tokens(usage.input),
-            _tokens(usage.output),
+            _tokens(sum(spending.usage.input for spending in trail.spendings)),
+            _tokens(sum(spending.usage.output for spending in trail.spendings)),
             sum(costs) if costs else None,
             len(trail.tools),
             len(trail.writes),
@@ -85,10 +95,7 @@ class Scribe:
                 {"camera": media.camera, "taken": media.taken, "caption": media.name, "tool": tool}
                 for media, tool in _frames(trail)
             ],
-            "attachments": [
-                {"kind": media.kind, "type": media.mime, "bytes": len(media.base64) * 3 // 4}
-                for media in _attachments(trail)
-            ],
+            "attachments": [{"kind": file.kind, "type": file.mime, "bytes": file.size} for file in _attachments(trail)],
             "tools": [
                 {
                     "name": tool_name(use.call.name),
@@ -105,6 +112,7 @@ class Scribe:
                     "input_tokens": _tokens(spending.usage.input),
                     "output_tokens": _tokens(spending.usage.output),
                     "cost": spending.cost,
+                    "estimated": spending.is_estimate,
                 }
                 for spending in trail.spendings[:MAX_ITEMS]
             ],
@@ -123,8 +131,8 @@ class Scribe:
         texts = {"prompt": self._cut(entry.prompt, MAX_MESSAGE)}
         if entry.status != "unfinished":
             texts |= {path: self._cut(text, MAX_MESSAGE) for path, text in said.items() if text}
-        for index, media in enumerate(_attachments(trail)):
-            texts[f"attachments.{index}.name"] = self._cut(media.name)
+        for index, file in enumerate(_attachments(trail)):
+            texts[f"attachments.{index}.name"] = self._cut(file.name)
         most = min(MAX_TOOL_TEXT, MAX_TOOL_TEXTS // (2 * min(len(trail.tools), MAX_ITEMS) or 1))
         for index, use in enumerate(trail.tools[:MAX_ITEMS]):
             given = use.call.arguments
@@ -158,15 +166,16 @@ def _frames(trail: Trail) -> list[tuple[Media, int | None]]:
     return [pair for pair in shown if pair[0].camera][:MAX_ITEMS]
 
 
-def _attachments(trail: Trail) -> list[Media]:
-    return [media for media in trail.attached if not media.camera][:MAX_ITEMS]
+def _attachments(trail: Trail) -> list[_File]:
+    files = [_File(m.kind, m.name, m.mime, len(m.base64) * 3 // 4, m.base64) for m in trail.attached if not m.camera]
+    return [*files, *(_File("text", name, "text/plain", size) for name, size in trail.quoted)][:MAX_ITEMS]
 
 
 def _pictures(trail: Trail) -> dict[str, str]:
-    shown = {f"frames.{index}": media for index, (media, _) in enumerate(_frames(trail))}
-    shown |= {f"attachments.{index}": media for index, media in enumerate(_attachments(trail)) if media.kind == "image"}
+    shown = {f"frames.{index}": media.base64 for index, (media, _) in enumerate(_frames(trail))}
+    shown |= {f"attachments.{n}": file.base64 for n, file in enumerate(_attachments(trail)) if file.kind == "image"}
     pictures, room = {}, MAX_PICTURE_BYTES * 4 // 3
-    for path, media in shown.items():
-        if len(media.base64) <= room:
-            pictures[path], room = media.base64, room - len(media.base64)
+    for path, data in shown.items():
+        if len(data) <= room:
+            pictures[path], room = data, room - len(data)
     return pictures

@@ -2,16 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Protocol
 
 from driver.changes import Signal
 from driver.config.profiles import Profile
-from driver.engine.budget.amounts import NOTHING, ONE_REQUEST, Amounts, Cap, at_most, caps_of, out_of, used_by
+from driver.engine.budget.amounts import NOTHING, ONE_REQUEST, Amounts, Cap, amounts_of, at_most, caps_of, out_of
 from driver.engine.budget.calendar import Calendar
 from driver.engine.budget.tally import Tally
-from providers.adapter import Reply, Request
+from driver.site.trail import Spending
+from providers.adapter import Request
 from providers.errors import Failure, ProviderError
 from providers.prices import Price
 
@@ -31,15 +30,6 @@ class Books(Protocol):
 
     def save_soon(self) -> asyncio.Event:
         """Set when the next write has ended, well or not."""
-
-
-@dataclass(frozen=True, slots=True)
-class Ticket:
-    """A request that may leave. It must be spent, or its reservation stays."""
-
-    request: Request
-    price: Price | None
-    reserved: Amounts
 
 
 class Account:
@@ -86,8 +76,8 @@ class Account:
         remedy = f"set {self.profile.name}.prices = {model_id} <input>/<output>"
         return f"{self._key(cap)} cannot be kept, as model {model_id} has no price: {remedy}"
 
-    async def admit(self, request: Request, price: Price | None, patience: float) -> Ticket:
-        """Counts the request, and reserves its tokens and cost. Raises ProviderError."""
+    async def admit(self, request: Request, price: Price | None, patience: float) -> Amounts:
+        """Counts the request, and reserves tokens and cost until it is settled. Raises ProviderError."""
         self._books.turn_day()
         reserved = NOTHING
         if self.caps:
@@ -100,26 +90,14 @@ class Account:
         if self.caps and self.tally.runs_low(self.caps):
             self._books.save_soon()
         self._changed()
-        return Ticket(request, price, reserved)
+        return reserved
 
-    async def spend(self, ticket: Ticket, send: Callable[[], Awaitable[Reply]]) -> Reply:
-        try:
-            reply = await send()
-        except BaseException as error:
-            self._settle(ticket, error)
-            raise
-        self._settle(ticket, reply)
-        return reply
-
-    def _settle(self, ticket: Ticket, ending: Reply | BaseException) -> None:
+    def settle(self, reserved: Amounts, spending: Spending | None, *, was_sent: bool) -> None:
         self._books.turn_day()
-        if ticket.reserved is not NOTHING:
-            self.tally.held -= ticket.reserved
-        if isinstance(ending, Reply):
-            self.tally.add(used_by(ticket.request, ending, ticket.price))
-        elif not isinstance(ending, ProviderError) or ending.fate == "unknown":
-            self.tally.add(at_most(ticket.request, ticket.price))
-        elif ending.fate == "unsent":
+        self.tally.held -= reserved
+        if spending:
+            self.tally.add(amounts_of(spending))
+        if not was_sent:
             self.tally.take_back(ONE_REQUEST)
         if self.caps and not self.tally.is_covered(self.caps, NOTHING):
             self._books.save_soon()

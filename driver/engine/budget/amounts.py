@@ -7,7 +7,9 @@ from typing import NamedTuple, get_args
 from driver.config.budget import Measure, Period
 from driver.config.profiles import Profile
 from driver.engine import sizing
+from driver.site.trail import Spending
 from providers.adapter import Reply, Request, Usage
+from providers.errors import ProviderError
 from providers.messages import Media, ToolMessage, UserMessage
 from providers.prices import CURRENCY, Price
 
@@ -69,25 +71,32 @@ def out_of(measure: Measure, used: int, limit: int | None) -> str:
     return " of ".join(f"{n:,}" for n in amounts) + f" {measure[:-1] if amounts[-1] == 1 else measure}"
 
 
-def cost_of(usage: Usage, price: Price | None) -> float | None:
+def at_most(request: Request, price: Price | None) -> Amounts:
+    return amounts_of(_estimated("", request, request.max_output_tokens, price))
+
+
+def spending_on(profile: str, request: Request, ending: Reply | BaseException, price: Price | None) -> Spending | None:
+    """None if it cannot have been billed. A server that reports no usage must not be free of the caps."""
+    if not isinstance(ending, Reply):
+        is_free = isinstance(ending, ProviderError) and ending.fate != "unknown"
+        return None if is_free else _estimated(profile, request, request.max_output_tokens, price)
+    if ending.usage.input or ending.usage.output:
+        return Spending(profile, request.model.id, ending.usage, _cost_of(ending.usage, price))
+    return _estimated(profile, request, 2 * sizing.least_tokens([ending.message]), price)
+
+
+def amounts_of(spending: Spending) -> Amounts:
+    return Amounts(0, spending.usage.input + spending.usage.output, round((spending.cost or 0) * _DOLLAR))
+
+
+def _cost_of(usage: Usage, price: Price | None) -> float | None:
     return price.of(usage.input, usage.output, usage.cache_read, usage.cache_write) if price else None
 
 
-def at_most(request: Request, price: Price | None) -> Amounts:
-    """The whole output limit, and a generous guess at the input, none of it read from a cache."""
-    tokens = _input_guess(request)
-    return _priced(Usage(tokens, request.max_output_tokens, cache_write=tokens), price)
-
-
-def used_by(request: Request, reply: Reply, price: Price | None) -> Amounts:
-    """A server that reports no usage must not be free of the caps."""
-    if reply.usage.input or reply.usage.output:
-        return _priced(reply.usage, price)
-    return _priced(Usage(_input_guess(request), 2 * sizing.least_tokens([reply.message])), price)
-
-
-def _priced(usage: Usage, price: Price | None) -> Amounts:
-    return Amounts(0, usage.input + usage.output, round((cost_of(usage, price) or 0) * _DOLLAR))
+def _estimated(profile: str, request: Request, output: int, price: Price | None) -> Spending:
+    """A generous guess at the input, none of it read from a cache."""
+    usage = Usage(tokens := _input_guess(request), output, cache_write=tokens)
+    return Spending(profile, request.model.id, usage, _cost_of(usage, price), is_estimate=True)
 
 
 def _input_guess(request: Request) -> int:

@@ -14,7 +14,7 @@ from driver.engine.engine import Engine
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnOptions
 from driver.ioserver.tasks import wording
-from driver.ioserver.tasks.answers import Invalid, Value, fault_in, read_answer
+from driver.ioserver.tasks.answers import Value, fault_in, read_answer
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller
 from resolvers.prompt import Shots
@@ -76,12 +76,9 @@ class Asker:
         outcome = await self._engine.run(self._provider, self._options, question)
         if outcome.error:
             return Verdict(None, outcome.error, outcome)
-        if outcome.truncated:
-            return self._failed("the answer was cut off: raise maxoutputtokens", outcome)
-        try:
-            values = read_answer(self._task.fields, outcome.answer)
-        except Invalid as invalid:
-            return self._failed(f"the model's answer was invalid twice: {invalid}", outcome)
+        if outcome.flaw:
+            return self._failed(outcome.flaw, outcome)
+        values = read_answer(self._task.fields, outcome.answer)
         # Again, since JSON's escapes can hide a secret from the engine.
         values = {name: self._secrets.mask_content(v) if isinstance(v, str) else v for name, v in values.items()}
         untold = ", ".join(name for name, value in values.items() if value is None)

@@ -87,6 +87,11 @@ function spending(record) {
   const models = new Set((requests.length ? requests : [record]).map(({ model, profile }) => `${model} (profile ${profile})`));
   return [
     h("p", null, [...models].join(", then ")),
-    hint(`Tokens: ${line(record)}`, requests.length > 1 && ` · ${requests.length} requests`, record.cost === null && " · no price is known"),
+    hint(
+      `Tokens: ${line(record)}`,
+      requests.length > 1 && ` · ${requests.length} requests`,
+      requests.some(({ estimated }) => estimated) && " · estimated where the provider gave no count",
+      record.cost === null && " · no price is known",
+    ),
   ];
 }
