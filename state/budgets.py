@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, NonNegativeInt, StringConstraints, ValidationError
+from pydantic import AwareDatetime, BaseModel, NonNegativeInt, StringConstraints, ValidationError
 
 from state import disk
 
@@ -26,6 +26,7 @@ class SavedUse(BaseModel):
 class Saved(BaseModel):
     format: Literal[1]
     day: date
+    behind_from: AwareDatetime | None = None  # what the clock read when it was first found before that day
     profiles: dict[str, SavedUse]
 
 

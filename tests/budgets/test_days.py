@@ -69,3 +69,14 @@ async def test_a_wrong_year_neither_erases_the_month_nor_stops_the_days(site, vi
     await virtual_time.advance(25 * HOUR)
     assert await is_answered(client)
     assert (await used("month"))[0] == "3"
+
+
+async def test_a_wrong_year_ends_though_the_driver_restarts_meanwhile(site, virtual_time, set_clock):
+    set_clock("2037-01-01 12:00")
+    assert await is_answered(await site.start(profile=CAP))
+    for time, is_over in ("2027-03-10 13:00", False), ("2027-03-11 03:00", False), ("2027-03-12 03:00", True):
+        await site.stop()
+        set_clock(time)
+        client = await site.restart()
+        await virtual_time.advance(60)
+        assert await is_answered(client) == is_over

@@ -28,6 +28,19 @@ async def test_what_is_on_the_disk_covers_every_request_and_little_more(site, st
         assert (await used())[0] == str(use.day[0] + use.ahead[0])
 
 
+async def test_crashes_take_little_of_a_large_cap(site, used):
+    await site.start(profile="p.budget.requests.month = 100k\np.budget.tokens.month = 1000M\np.tools = none")
+    folder = site.home / "state/budgets"
+    for _ in range(3):
+        await (await site.restart()).ask("hello")
+        left_by_a_crash = budgets.read(folder)
+        await site.stop()
+        budgets.write(folder, left_by_a_crash)
+    await site.restart()
+    requests, tokens, _ = map(float, await used("month"))
+    assert 3 <= requests < 70 and tokens < 100_000
+
+
 @pytest.mark.parametrize("cap", ["", "p.budget.requests.day = 500"])
 async def test_turns_do_not_wait_for_the_disk(site, monkeypatch, cap):
     client = await site.start(profile=cap)

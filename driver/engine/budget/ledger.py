@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from datetime import datetime
 
 from datapoints.table import Table
 from driver.changes import Signal
@@ -40,6 +41,7 @@ class Ledger:
         self._in_use: set[str] = set()
         self._unreported, self._hurry, self._written = asyncio.Event(), asyncio.Event(), Signal()
         self._is_unsaved = self._has_written = False
+        self._saved_behind: datetime | None = None
         # One thread, so that writes keep their order and never queue behind other work.
         self._disk = ThreadPoolExecutor(1, "budgets")
 
@@ -54,10 +56,11 @@ class Ledger:
         """What was written ahead counts as used, except to one who looks: the driver may be running still."""
         try:
             if saved := await asyncio.to_thread(budgets.read, self._folder):
-                self.calendar = Calendar(self._clock, self._config.zone, saved.day)
+                self.calendar = Calendar(self._clock, self._config.zone, saved.day, saved.behind_from)
+                self._saved_behind = saved.behind_from
                 for name, use in saved.profiles.items():
                     self._tallies[name] = Tally(self.calendar.month, use)
-                    self._tallies[name].add(NOTHING if only_to_look else Amounts(*use.ahead))
+                    self._tallies[name].add_earlier(NOTHING if only_to_look else Amounts(*use.ahead))
         except StateError as error:
             remedy = f"restore it, or remove {self._folder} to count from zero, and restart"
             self.unreadable = f"earlier use is not known, as {error}; {remedy}"
@@ -128,7 +131,7 @@ class Ledger:
         while True:
             await wait_at_most(SAVE_GAP, self._hurry.wait())
             self._hurry.clear()
-            if self._is_unsaved:
+            if self._is_unsaved or self._saved_behind != self.calendar.behind_from:
                 was_unwritable = self.unwritable
                 await self._save()
                 self._written.fire()
@@ -141,7 +144,8 @@ class Ledger:
         self._is_unsaved, self._has_written = False, True
         caps = {} if is_last else {name: account.caps for name, account in self._accounts.items()}
         uses = {name: tally.to_save(caps.get(name, ())) for name, tally in self._tallies.items()}
-        saved = budgets.Saved(format=1, day=self.calendar.day, profiles=uses)
+        self._saved_behind = self.calendar.behind_from
+        saved = budgets.Saved(format=1, day=self.calendar.day, behind_from=self._saved_behind, profiles=uses)
         try:
             await asyncio.get_running_loop().run_in_executor(self._disk, budgets.write, self._folder, saved)
         except OSError as error:

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from driver.config.budget import Period
-from driver.engine.budget.amounts import MEASURES, NOTHING, Amounts, Cap
+from driver.engine.budget.amounts import MEASURES, NOTHING, ONE_REQUEST, Amounts, Cap
 from state.budgets import SavedUse
 
 # The disk is told of a fiftieth of each cap in advance, so that few requests wait for it.
 _BLOCKS = 50
 _LARGEST_BLOCKS = 10
+# Nor more than this many times the use since the start, or fifty crashes would take a whole month's cap.
+_LEAD = 10
 _MONTHS_KEPT = 3
 
 
@@ -32,6 +34,11 @@ class Tally:
         self._day += amounts
         self._months[self._month] = self.used("month") + amounts
         self._total += amounts
+
+    def add_earlier(self, amounts: Amounts) -> None:
+        """What an earlier run may have used."""
+        self.add(amounts)
+        self._total -= amounts
 
     def take_back(self, amounts: Amounts) -> None:
         self._day -= amounts
@@ -71,4 +78,6 @@ class Tally:
         if self._latest is None:
             return NOTHING
         limits = {m: min((cap.limit for cap in caps if cap.measure == m), default=0) for m in MEASURES}
-        return Amounts(*(min(n // _BLOCKS + self._latest[m], n // _LARGEST_BLOCKS) for m, n in limits.items()))
+        so_far = self._total + self._latest + ONE_REQUEST
+        blocks = {m: min(n // _BLOCKS, _LEAD * so_far[m]) + self._latest[m] for m, n in limits.items()}
+        return Amounts(*(min(blocks[m], n // _LARGEST_BLOCKS) for m, n in limits.items()))
