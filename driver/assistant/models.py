@@ -53,15 +53,25 @@ class Models:
     async def listed(self, role: Role) -> tuple[list[Chosen], list[str]]:
         """And the problems. One profile that is down does not hide the others."""
 
-        async def of(provider: Provider) -> list[Chosen] | str:
+        async def of(provider: Provider) -> list[Chosen] | Refused:
             try:
                 return await self._offered(role, provider, CHECK_DEADLINE)
             except Refused as refusal:
-                return str(refusal)
+                return refusal
 
-        found = await asyncio.gather(*map(of, self.enabled(role))) or [_NO_PROFILE[role]]
-        problems = dict.fromkeys(problem for problem in found if isinstance(problem, str))
-        return [model for models in found if isinstance(models, list) for model in models], list(problems)
+        providers = self.enabled(role)
+        found = dict(zip(providers, await asyncio.gather(*map(of, providers)), strict=True))
+        up = {provider: models for provider, models in found.items() if isinstance(models, list)}
+        listed: list[Chosen] = []
+        for provider, result in found.items():
+            if isinstance(result, list):
+                listed += result
+            elif isinstance(result, _Unlisted):
+                # It stays on offer, or the page would select a model that is not its fallback.
+                spare = next((up[other] for other in self._providers.fallbacks(provider, role) if other in up), [])
+                listed += spare and ([Chosen(provider, offer) for offer in provider.presumed_offers] or spare)
+        problems = dict.fromkeys(str(result) for result in found.values() if isinstance(result, Refused))
+        return list({model.id: model for model in listed}.values()), list(problems) if found else [_NO_PROFILE[role]]
 
     async def default(self, role: Role) -> str:
         models, problems = await self.listed(role)
@@ -80,9 +90,11 @@ class Models:
         try:
             offered = await self._offered(role, provider, provider.profile.deadline)
         except _Unlisted as refusal:
-            if not provider.profile.fallback:
+            if not self._providers.fallbacks(provider, role):
                 raise
-            return Chosen(provider, Offer(provider.profile.facts.model(model_name(model_id)), (), ()), refusal.error)
+            name = model_name(model_id)
+            known = next((offer for offer in provider.presumed_offers if offer.model.id == name), None)
+            return Chosen(provider, known or Offer(provider.profile.facts.model(name), (), ()), refusal.error)
         if not (chosen := next((model for model in offered if model.id == model_id), None)):
             raise _gone(model_id)
         if reasoning not in (None, chosen.offer.model.reasoning, *chosen.offer.reasoning):

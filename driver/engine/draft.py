@@ -29,7 +29,7 @@ class Draft:
         self._specs = tuple(options.toolbox.specs) if options.toolbox else ()
         self._tools_setting, self._window_setting = f"{profile}.tools", f"{profile}.{options.tier}_context_window"
         self.tools = toolset(self._specs, model.tool_search) if "tools" in model.capabilities else NO_TOOLS
-        self._is_bound = False
+        self._is_bound = self._is_answered = False
         self._uncounted = 0  # tokens that the provider found beyond our estimate
 
     @property
@@ -51,6 +51,7 @@ class Draft:
         counted = self._own_tokens() + sum(map(sizing.least_tokens, self._shown_turns()))
         self._uncounted = max(0, reply.usage.input - counted)
         self._is_bound |= reply.binds_prefix
+        self._is_answered = True
         self.messages += messages
         for kind in sorted(self._tool_media() - self.model.capabilities):
             what, taken = ("picture", "images") if kind == "image" else ("document", f"{kind} files")
@@ -151,7 +152,7 @@ class Draft:
             self.model = replace(self.model, prompt_cache=False)
         elif self._options.schema and self.model.structured_output and error.blames("structured_output"):
             self.model = replace(self.model, structured_output=False)
-        elif self.tools and len(self.messages) == 1 and error.blames("tools"):
+        elif self.tools and not self._is_answered and not self._options.needs_tools and error.blames("tools"):
             self.model = replace(self.model, capabilities=self.model.capabilities - {"tools"})
             self.withdraw_tools()
         else:

@@ -5,7 +5,6 @@ import logging
 
 from datapoints.table import Table
 from driver.clock import Clock
-from driver.config.fallback import fallbacks
 from driver.config.load import Config
 from driver.engine.advice import OUT_OF_ORDER
 from driver.engine.audit import Audit
@@ -29,16 +28,13 @@ class Engine:
         self._shared = Shared(config, resolver, providers, self.pauses, Locality(config.cameras))
         providers.on_adopt = self.pauses.end_all
         for ioserver in config.ioservers:
-            for profile in fallbacks(config.profiles[ioserver.profile], config.profiles):
-                if profile.ioserver:
-                    providers.get(profile.name)  # its SDK is imported now, and not in mid-outage
+            providers.fallbacks(providers.get(ioserver.profile), "ioserver")  # imports their SDKs now, not in an outage
         self.shoot = resolver.shoot
         self._starting = asyncio.Lock()
 
     def obstacle(self, provider: Provider, outage: str) -> str:
         """Why an I/O server's turn would fail now, on its fallbacks too, or empty. `outage` is what its check found."""
-        providers = self._shared.providers
-        others = (providers.get(p.name) for p in fallbacks(provider.profile, providers.profiles) if p.ioserver)
+        others = self._shared.providers.fallbacks(provider, "ioserver")
         if any(not (other.obstacle or self.pauses.obstacle(other)) for other in others):
             return ""
         return outage or provider.obstacle or self.pauses.obstacle(provider)

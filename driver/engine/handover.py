@@ -1,4 +1,4 @@
-"""What a fallback is given of a turn that another model began."""
+"""What a fallback, or a retry, is given of a turn that was begun before it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,28 +27,37 @@ def unsigned(messages: Sequence[Message]) -> list[Message]:
     return [replace(m, native=None) if isinstance(m, AssistantMessage) and m.native else m for m in messages]
 
 
-def options_for(profile: Profile, options: TurnOptions, exchanges: Sequence[Message], rounds_used: int) -> TurnOptions:
+def options_for(profile: Profile, options: TurnOptions, rounds_used: int) -> TurnOptions:
     toolbox = options.toolbox.within(profile) if options.toolbox else None
     return replace(
         options,
-        toolbox=WithoutRepeats(toolbox, exchanges) if toolbox and toolbox.specs else None,
+        toolbox=toolbox if toolbox and toolbox.specs else None,
         max_tool_rounds=max(0, options.max_tool_rounds - rounds_used),
         model=None,
         reasoning=None,
     )
 
 
+def writes_in(exchanges: Sequence[Message], toolbox: Toolbox, earlier: int) -> list[ToolResult]:
+    """Not those that failed in the first `earlier` messages, since whoever retries may have mended the cause."""
+    writers = {spec.name for spec in toolbox.specs if spec.writes}
+    return [
+        result
+        for index, message in enumerate(exchanges)
+        if isinstance(message, ToolMessage)
+        for result in message.results
+        if result.call.name in writers and not (result.failed and index < earlier)
+    ]
+
+
 class WithoutRepeats:
     """Answers a write that was made already with the result that it had. The control tools catch it in other words."""
 
-    def __init__(self, toolbox: Toolbox, exchanges: Sequence[Message]) -> None:
-        self.specs, self._toolbox, self._exchanges = toolbox.specs, toolbox, exchanges
-        writers = {spec.name for spec in toolbox.specs if spec.writes}
-        results = (result for message in exchanges if isinstance(message, ToolMessage) for result in message.results)
-        self._made = [result for result in results if result.call.name in writers]
+    def __init__(self, toolbox: Toolbox, made: Sequence[ToolResult]) -> None:
+        self.specs, self._toolbox, self._made = toolbox.specs, toolbox, made
 
     def within(self, profile: Profile) -> "WithoutRepeats":
-        return WithoutRepeats(self._toolbox.within(profile), self._exchanges)
+        return WithoutRepeats(self._toolbox.within(profile), self._made)
 
     async def call(self, call: ToolCall) -> ToolResult:
         for made in self._made:

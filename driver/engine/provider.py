@@ -60,6 +60,7 @@ class Provider:
         self._warned: set[str] = set()
         self._offers: list[Offer] | ProviderError = []
         self._offers_end = 0.0
+        self._last_offers: list[Offer] = []
         self._offering = asyncio.Lock()
         # Not a method: whoever closes a provider that has been let go must not keep it alive.
         self.close = self._adapter.close
@@ -94,13 +95,19 @@ class Provider:
         async with self._offering:
             if now() >= self._offers_end:
                 try:
-                    self._offers = await self._look(self._find_offers, DISCOVERY_DEADLINE)
+                    self._offers = self._last_offers = await self._look(self._find_offers, DISCOVERY_DEADLINE)
                     self._offers_end = now() + OFFERS_LAST
                 except ProviderError as error:
                     self._offers, self._offers_end = _untraced(error), now() + _FAILURE_LASTS
         if isinstance(self._offers, ProviderError):
             raise _untraced(self._offers)
         return [replace(offer, model=self._as_learnt(offer.model)) for offer in self._offers]
+
+    @property
+    def presumed_offers(self) -> list[Offer]:
+        """For while it cannot be asked: the last that it made, or else the base model that the profile names."""
+        named = self.profile.tiers["base"].model
+        return self._last_offers or ([Offer(self.profile.facts.model(named), ("base",), ())] if named else [])
 
     def learn(self, expected: Model, found: Model) -> None:
         """Remember that a model can do less than was thought."""

@@ -4,7 +4,9 @@ import asyncio
 import weakref
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import Literal
 
+from driver.config.fallback import fallbacks
 from driver.config.profiles import Profile
 from driver.engine.budget import Ledger
 from driver.engine.provider import Offer, Provider
@@ -13,9 +15,10 @@ from driver.tasks import Tasks
 from providers.connect import connect
 from providers.models import ProviderName
 
-__all__ = ["Offer", "Providers"]
+__all__ = ["Offer", "Providers", "Use"]
 
 Close = Callable[[], Awaitable[None]]
+Use = Role | Literal["ioserver"]
 
 
 class Providers:
@@ -37,14 +40,18 @@ class Providers:
         """In order of priority."""
         return [self.get(name) for name, profile in self.profiles.items() if getattr(profile, role)]
 
+    def fallbacks(self, provider: Provider, use: Use) -> list[Provider]:
+        """Those of its chain that are enabled for this use."""
+        return [self.get(other.name) for other in fallbacks(provider.profile, self.profiles) if getattr(other, use)]
+
     async def offers(self, provider: Provider) -> list[Offer]:
         """Base first. Raises ProviderError."""
         return await provider.offers()
 
     async def adopt(self, profiles: dict[str, Profile]) -> None:
         """Whoever holds a replaced provider, as a run or an I/O server does, goes on with it until letting it go."""
-        fallbacks = {profile.fallback for profile in profiles.values()}
-        wanted = [p for p in profiles.values() if p.manager or p.client or (p.ioserver and p.name in fallbacks)]
+        named = {profile.fallback for profile in profiles.values()}
+        wanted = [p for p in profiles.values() if p.manager or p.client or (p.ioserver and p.name in named)]
         for profile in wanted:
             await self.import_sdk(profile)
         self.profiles = profiles

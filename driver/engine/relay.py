@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from driver.config.fallback import fallbacks
 from driver.config.load import Config
 from driver.engine import handover, history
 from driver.engine.advice import advice, explain, plainly
@@ -14,7 +13,7 @@ from driver.engine.gate import Gate, require_none
 from driver.engine.opening import Opening, after_summary
 from driver.engine.pauses import Paused, Pauses
 from driver.engine.provider import Provider
-from driver.engine.providers import Providers
+from driver.engine.providers import Providers, Use
 from driver.engine.turn import Outcome, Question, TurnFailed, TurnOptions
 from driver.site.locality import Locality, media_in
 from providers.adapter import Reply
@@ -27,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _EMPTY = "the model gave an empty answer"
 _RESUMED = UserMessage([Text("[you were interrupted; go on with my last message, and repeat no change that was made]")])
+_USES: dict[str, Use] = {"session": "ioserver", "task": "ioserver", "manager": "manager", "client": "client"}
 _OF_THE_REQUEST = (Failure.TOO_LONG, Failure.REJECTED)
 
 
@@ -95,10 +95,9 @@ class Relay:
         """Each with whether it is asked even during a pause."""
         yield self._first, False
         question, providers = self._question, self._shared.providers
-        use = question.surface if question.surface in ("manager", "client") else "ioserver"
+        use = _USES[question.surface]
         if question.on_round or not question.on_text:  # else nobody could be told that the text begins again
-            chain = fallbacks(self._first.profile, providers.profiles)
-            yield from ((providers.get(profile.name), False) for profile in chain if getattr(profile, use))
+            yield from ((provider, False) for provider in providers.fallbacks(self._first, use))
         if question.surface == "manager":  # who may just have mended it, and makes no storm
             yield from ((provider, True) for provider in self._paused)
 
@@ -140,8 +139,11 @@ class Relay:
         withheld = len(question.history) - len(turns)
         if self._setbacks:
             turns = list(map(handover.unsigned, turns)) if is_fallback else turns
-            options = handover.options_for(provider.profile, options, self._exchanges, self._rounds_used)
+            options = handover.options_for(provider.profile, options, self._rounds_used)
             await self._hand_over(f"{provider.profile.name}/{model.id}")
+        if self._exchanges and options.toolbox:
+            made = handover.writes_in(self._exchanges, options.toolbox, len(question.exchanges))
+            options = replace(options, toolbox=handover.WithoutRepeats(options.toolbox, made))
 
         *earlier, (opening,) = after_summary(question.summary, [*turns, [prompt]])
         assert isinstance(opening, UserMessage)
@@ -170,21 +172,25 @@ class Relay:
         if confined and is_fallback:
             raise _Unfit(f"it is not local, and camera {', '.join(confined)} is local-only")
         require_none(confined, profile)
-        if is_fallback and self._question.surface == "task" and (toolbox := self._options.toolbox):
-            # A task gives no room to say that it could not look, so its answer would be a guess.
-            kept = toolbox.within(profile).specs if "tools" in model.capabilities else ()
-            if len(kept) < len(toolbox.specs):
-                raise _Unfit("it lacks some of the task's tools")
-            if "image" not in model.capabilities and any(spec.group == "runtime_media" for spec in kept):
-                raise _Unfit(f"model {model.id} takes no images")
-        shown = media_in([prompt, *self._exchanges] if is_fallback else [prompt])
-        if "image" in model.capabilities or not any(media.kind == "image" for media in shown):
+        if not (lack := self._lack(provider, model, prompt)):
             return
-        # Ollama would ignore the picture, and the model would describe what it never saw.
         if is_fallback:
-            raise _Unfit(f"model {model.id} takes no images")
+            raise _Unfit(lack)
         remedy = "choose" if self._options.model else f"set {profile.name}.{self._options.tier}_model to"
-        raise TurnFailed(f"model {model.id} takes no images: {remedy} one that does")
+        raise TurnFailed(f"{lack}: {remedy} one that does")
+
+    def _lack(self, provider: Provider, model: Model, prompt: UserMessage) -> str:
+        """What would make its answer a guess. Ollama ignores a picture, and its model describes what it never saw."""
+        profile, is_fallback = provider.profile, provider is not self._first
+        shown = [prompt, *self._exchanges] if is_fallback else [prompt]
+        must_see = any(media.kind == "image" for media in media_in(shown))
+        if self._options.needs_tools and (toolbox := self._options.toolbox):
+            if "tools" not in model.capabilities:
+                return f"model {model.id} takes no tools"
+            if is_fallback and len(toolbox.within(profile).specs) < len(toolbox.specs):
+                return "it lacks some of the task's tools"
+            must_see |= is_fallback and any(spec.group == "runtime_media" for spec in toolbox.specs)
+        return f"model {model.id} takes no images" if must_see and "image" not in model.capabilities else ""
 
     async def _hand_over(self, model: str) -> None:
         self._trail.handed_over = len(self._trail.writes)

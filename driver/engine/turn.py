@@ -42,6 +42,7 @@ class TurnOptions:
     reasoning: Reasoning | None = None  # in place of the model's own
     output_setting: str = "maxoutputtokens"  # what advice calls max_output_tokens
     keeps_history: bool = False  # fail for lack of room, rather than leave out earlier turns
+    needs_tools: bool = False  # all of them, as its answer has no room to say that it could not look
     schema: Json | None = None  # of the answer, for the provider's structured output
     # What is wrong with an answer, or empty. The model is told once, and answers again without calling tools.
     find_fault: Callable[[str], str] | None = None

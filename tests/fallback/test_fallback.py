@@ -144,6 +144,52 @@ async def test_a_fallback_without_tools_learns_what_was_done(site, spare, fallin
     assert ("$a is now 1" in json.dumps(spare.requests[0].body), spare.requests[0].tools) == (True, {})
 
 
+async def test_a_fallback_that_turns_out_to_take_no_tools_goes_on_without(site, spare, falling_back):
+    client = await site.start(profile=falling_back(WRITABLE))
+    site.stand_in.script += use("vars_set", name="a", value="1"), Fault("quota")
+    spare.script += Fault("invalid", "this model does not support tools"), Answer("It is set.")
+    assert (await client.ask("set a"))["response"] == "It is set."
+    assert ("$a is now 1" in json.dumps(spare.requests[1].body), spare.requests[1].tools) == (True, {})
+
+
+@pytest.mark.parametrize("known", ["p.base_capabilities = text", ""])
+async def test_a_task_is_not_guessed_without_its_tools(site, known):
+    client = await site.start(TASK + "ioserver.aigen.task.t.tools = hsyco_io_query", known)
+    site.stand_in.script += [Fault("invalid", "this model does not support tools")] * (not known) + [Answer("false")]
+    await client.write("aigen.task.t.run")
+    await until(lambda: site.table.get("aigen.task.t.result"))
+    assert (site.table.get("aigen.task.t.present"), "tools" in site.table.get("aigen.task.t.result")) == (
+        "unknown",
+        True,
+    )
+
+
+async def test_a_retry_repeats_no_write_but_one_that_failed(web):
+    chat = await Chat.new(await web.start(NO_TITLES, WRITABLE))
+    relays = Relays(web.site.table)
+    web.site.stand_in.script += switch(gate="1"), switch(late="1"), Fault("invalid")
+    assert await chat.ask("open the gate, and more") == "error"
+    web.site.table.commit({"k.late": "0"}, "k")
+    web.site.stand_in.script += switch(gate="1"), switch(late="1"), Answer("Done.")
+    assert await chat.run("retry") == "idle"
+    assert relays.commands == [("k.gate", "1"), ("k.late", "1")]
+
+
+@pytest.mark.parametrize(("was_listed", "first"), [(True, "p/stand-in"), (False, "b/stand-in")])
+async def test_the_page_selects_no_stranger_while_a_provider_lists_nothing(
+    web, spare, falling_back, profile_on, virtual_time, was_listed, first
+):
+    await web.start(NO_TITLES, profile_on(spare, "a") + falling_back())
+    occupant = await web.occupant()
+    if was_listed:
+        await occupant.get("/assistant/models")
+    await web.site.stand_in.stop()
+    await virtual_time.advance(21)
+    models = [model["id"] for model in (await occupant.get("/assistant/models"))["models"]]
+    assert (models[0], len(models)) == (first, len(set(models)))
+    assert await (await Chat.new(occupant)).ask("hello", model=first) == "idle"
+
+
 async def test_check_tries_the_fallback_and_names_who_sees_a_local_only_camera(site, spare, falling_back):
     site.configure(keys(recordings="stills", local_only=True), falling_back(local="true"))
     await spare.stop()

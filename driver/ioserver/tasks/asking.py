@@ -55,6 +55,7 @@ class Asker:
             toolbox if toolbox.specs else None,
             server.parallel_tools,
             server.max_tool_rounds,
+            needs_tools=True,
             schema=wording.schema(task.fields),
             find_fault=partial(fault_in, task.fields),
         )
