@@ -4,6 +4,7 @@ import json
 
 import jinja2
 
+from driver.transports.mqtt.connection import Connection
 from sim.provider import Answer
 from tests.support import media
 from tests.support.time import until
@@ -52,3 +53,16 @@ async def test_a_run_its_entities_and_what_is_left_after_a_stop(site, broker):
     await site.stop()
     await until(lambda: not any(text for topic, text in dict(dashboard.heard).items() if "/aigen/task/" in topic))
     assert states() == ["None"] * 4
+
+
+async def test_a_result_that_the_broker_missed_comes_after_its_fields(site, broker, monkeypatch):
+    await broker.stop()
+    client = await site.start(task_keys("prompt = Who?\nfield.visitor = text") + f"mqtt.url = {broker.url}")
+    site.stand_in.script.append(Answer('{"visitor": "A courier."}'))
+    await client.write("aigen.task.t.run")
+    await client.wait_for("aigen.task.t.visitor", "A courier.")
+    topics, publish = [], Connection.publish
+    monkeypatch.setattr(Connection, "publish", lambda *a, **k: topics.append(a[1]) or publish(*a, **k))
+    await broker.start()
+    await client.wait_for("driver.mqtt.connection", "online")
+    assert topics.index(f"{TASK}/visitor") < topics.index(f"{TASK}/result")

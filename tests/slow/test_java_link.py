@@ -285,7 +285,7 @@ async def test_a_mistake_in_the_options_stops_the_start(start_link, site):
         assert (await link.end(), await link.threads()) == (True, 0)
 
 
-async def test_a_task_is_run_and_read(linked, site, stand_in):
+async def test_a_task_is_run_and_read_and_is_unknown_once_the_driver_is_gone(linked, site, stand_in):
     site.configure("ioserver.aigen.task.t.prompt = A parcel?\nioserver.aigen.task.t.field.present = boolean")
     stand_in.script.append(Answer('{"present": true}'))
     async with linked() as (link, _):
@@ -293,3 +293,8 @@ async def test_a_task_is_run_and_read(linked, site, stand_in):
         await link.command("task.t.run", "ring-1")
         await until(lambda: '"id": "ring-1"' in link.values["task.t.result"])
         assert link.published("task.t.present") == ["unknown", "1"]
+
+        site.driver.kill()
+        await link.wait_for("connection", "offline")
+        assert link.published("task.t.present") == ["unknown", "1", "unknown"]
+        assert link.published("task.t.status") == ["idle", "thinking", "idle"]

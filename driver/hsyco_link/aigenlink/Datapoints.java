@@ -3,11 +3,15 @@ package drivers.aigenlink;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** What the link has published in HSYCO, by names without the I/O server's. One thread uses it at a time. */
 final class Datapoints {
     static final String CONNECTION = "connection";
     private static final String CONNECTION_ERROR = "connection.error";
+    private static final Pattern FIELD =
+            Pattern.compile("task\\.[^.]+\\.(?!(result|status|reason|pictures?|writes)$)[^.]+");
+    private static final Pattern RESULT = Pattern.compile("^task\\.[^.]+\\.result$");
 
     private final Map<String, String> shown = new HashMap<>(); // null where HSYCO's value is not known
     private final Hsyco hsyco;
@@ -47,15 +51,23 @@ final class Datapoints {
             }
         }
         snapshot.forEach((name, value) -> {
-            if (!name.equals(CONNECTION)) {
+            if (!name.equals(CONNECTION) && !RESULT.matcher(name).matches()) {
                 update(name, value);
             }
         });
+        // A rule on a result reads its fields.
+        snapshot.keySet().stream().filter(RESULT.asPredicate()).forEach(name -> update(name, snapshot.get(name)));
         // Last, so that a rule that waits for it finds all else in place.
         update(CONNECTION, snapshot.getOrDefault(CONNECTION, "offline"));
     }
 
+    /** Nobody vouches for a task's answer now: "no parcel" must not stand for as long as aigen is away. */
     void showOffline(String reason) {
+        for (String name : new ArrayList<>(shown.keySet())) {
+            if (FIELD.matcher(name).matches()) {
+                update(name, "unknown");
+            }
+        }
         update(CONNECTION_ERROR, reason);
         update(CONNECTION, "offline");
     }

@@ -100,7 +100,8 @@ class Bridge:
             wanted = {self._topic(name): value for name, value in self._table.select(self._datapoints).items()}
             wanted |= self._discovery.configs if self._discovery else {}
             leftovers = [topic for topic in self._held if topic not in wanted and self._is_ours(topic)]
-            for topic in *leftovers, *wanted:
+            # Whoever hears of a task's result reads its fields.
+            for topic in *leftovers, *sorted(wanted, key=lambda topic: topic.endswith("/result")):
                 payload = wanted.get(topic, "").encode()
                 if payload != self._held.get(topic, b"") and topic not in self._renewed:
                     connection.publish(topic, payload, retain=True)
