@@ -30,7 +30,7 @@ class Hosts:
         self._claims: dict[Pattern, dict[Owner, tuple[Rank, int]]] = {}
         self._order = count()
         self.expects_link = False
-        self.links: set[Owner] = set()
+        self.links: dict[Owner, str] = {}  # each with the origin of its commands
         # HSYCO shows our own datapoints under these.
         self.link_ids: set[str] = set()
 

@@ -28,7 +28,8 @@ class Message:
     size: int = 0  # what it has taken of the allowance
 
     async def after(self, history: Sequence[Turn]) -> Question:
-        return replace(self.question, history=history, shots=await self.shooting if self.shooting else None)
+        shots = await self.shooting if self.shooting else self.question.shots
+        return replace(self.question, history=history, shots=shots)
 
     def abandon(self) -> None:
         if self.shooting:

@@ -44,7 +44,7 @@ class Host:
             raise Refused("invalid", "LINK comes once, and before HOST")
         self._link_id, self._source.is_host = link_id.lower(), False
         self._table.hosts.expects_link = True
-        self._table.hosts.links.add(self)
+        self._table.hosts.links[self] = self._source.origin
         self._table.exclude_link(self._link_id)
         log.info("the HSYCO link %s is connected, as %s", self._link_id, self._source.origin)
         # Its claims follow at once, and a rule that waits for this needs them.
@@ -80,7 +80,7 @@ class Host:
         for number in list(self._waiting):
             self.settle(number, Refused("offline", "the host left before it answered; it may have acted"))
         if self in (links := self._table.hosts.links):
-            links.remove(self)
+            del links[self]
             log.info("the HSYCO link %s has left", self._link_id)
             self._arrival.cancel()
             self._publish_link()

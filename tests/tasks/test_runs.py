@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from datetime import datetime
 
 import pytest
 
+from datapoints.names import Pattern
+from datapoints.refusal import Refused
 from sim.provider import Answer, Fault
 from tests.support.site import KEY
 from tests.support.time import until
@@ -163,3 +166,35 @@ async def test_a_fallback_is_given_the_schema_and_the_repair(run, site):
     await run.start(profile=spare)
     assert (await run(Fault("overloaded"), "Perhaps.", YES))["present"] == "1"
     assert [(seen.wire, bool(seen.schema)) for seen in site.stand_in.requests][1:] == [("ollama", True)] * 2
+
+
+@pytest.mark.parametrize(("weight", "present", "status"), [(2, "1", "ok"), (31, "unknown", "error")])
+async def test_a_text_that_stays_too_long_takes_no_other_field_with_it(run, weight, present, status):
+    await run.start(EVERY_KIND)
+    values = await run(*[json.dumps(FULL | {"note": "x" * 201, "weight": weight})] * 2)
+    assert (values["present"], values["note"], run.results[0]["status"]) == (present, "unknown", status)
+    assert '"note" must be text of at most 200' in values["reason"]
+    assert list(run.results[0]["fields"]) == list(FULL)
+
+
+async def test_a_loop_through_the_hsyco_link_is_stopped_whatever_its_ids(run):
+    await run.start(loopguard=2)
+    await run.client.request("LINK ai")
+    for number in range(3):
+        await run(YES, request_id=str(number))
+    assert "a loop was stopped" in await run.client.request("IO aigen.task.t.run = 3")
+
+
+async def test_loops_that_share_a_queue_are_stopped(run, site):
+    site.stand_in.script += [Answer(YES)] * 40
+    await run.start(loopguard=2, busy="queue")
+
+    def again(change):
+        with suppress(Refused):
+            site.table.command("aigen.task.t.run", json.loads(change.new)["id"], "a client")
+
+    site.table.subscribe(Pattern("aigen.task.t.result"), again)
+    for request_id in "abc":
+        site.table.command("aigen.task.t.run", request_id, "a client")
+    await until(lambda: len(site.stand_in.requests) > 20 or site.table.get("aigen.task.t.status") != "thinking")
+    assert len(site.stand_in.requests) <= 9

@@ -24,17 +24,28 @@ class Invalid(Exception):
     """The message says what was expected. It quotes nothing of the answer, so it is fit for the log."""
 
 
+class TooWordy(Invalid):
+    """Its only fault is that texts are too long, which casts no doubt on the other `values`."""
+
+    def __init__(self, message: str, values: dict[str, Value]) -> None:
+        super().__init__(message)
+        self.values = values
+
+
 def read_answer(fields: Sequence[TaskField], answer: str) -> dict[str, Value]:
     given = _by_field(fields, _parsed(answer))
-    values, faults = {}, []
+    values, faulty = {}, []
     for field in fields:
         try:
             values[field.name] = _value(field.kind, _sole(given[field.name]))
         except (KeyError, Invalid):
-            faults.append(f'"{field.name}" must be {expected(field.kind)}')
-    if faults:
-        raise Invalid("; ".join(faults))
-    return values
+            faulty.append(field)
+    if not faulty:
+        return values
+    faults = "; ".join(f'"{field.name}" must be {expected(field.kind)}' for field in faulty)
+    if values and all(isinstance(f.kind, Words) and isinstance(given.get(f.name), str) for f in faulty):
+        raise TooWordy(faults, values)
+    raise Invalid(faults)
 
 
 def fault_in(fields: Sequence[TaskField], answer: str) -> str:

@@ -14,7 +14,7 @@ from driver.engine.engine import Engine
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnOptions
 from driver.ioserver.tasks import wording
-from driver.ioserver.tasks.answers import Value, fault_in, read_answer
+from driver.ioserver.tasks.answers import Invalid, TooWordy, Value, fault_in, read_answer
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller
 from resolvers.prompt import Shots
@@ -77,13 +77,19 @@ class Asker:
         outcome = await self._engine.run(self._provider, self._options, question)
         if outcome.error:
             return Verdict(None, outcome.error, outcome)
-        if outcome.flaw:
+        if outcome.truncated:
             return self._failed(outcome.flaw, outcome)
-        values = read_answer(self._task.fields, outcome.answer)
+        try:
+            values = read_answer(self._task.fields, outcome.answer)
+        except TooWordy as wordy:
+            values = wordy.values
+        except Invalid:
+            return self._failed(outcome.flaw, outcome)
         # Again, since JSON's escapes can hide a secret from the engine.
         values = {name: self._secrets.mask_content(v) if isinstance(v, str) else v for name, v in values.items()}
         untold = ", ".join(name for name, value in values.items() if value is None)
-        return Verdict(values, untold and f"the model cannot tell: {untold}", outcome)
+        reason = "; ".join(filter(None, (untold and f"the model cannot tell: {untold}", outcome.flaw)))
+        return Verdict({field.name: values.get(field.name) for field in self._task.fields}, reason, outcome)
 
     def _failed(self, reason: str, outcome: Outcome) -> Verdict:
         reason = self._secrets.mask_content(reason)

@@ -74,7 +74,9 @@ class Task:
     def command(self, value: str, origin: str) -> None:
         """A write to `run`. A rule's own ID may count up, and it is the same question all the same."""
         request_id = _checked(value)
-        admit = partial(self._guard.admit, "" if origin.startswith("rule ") else request_id, self._loop.time())
+        is_rules = origin.startswith("rule ") or origin in self._around.table.hosts.links.values()
+        ahead = self.is_busy + len(self._room)
+        admit = partial(self._guard.admit, "" if is_rules else request_id, self._loop.time(), ahead)
         try:
             self.submit(request_id, origin, admit=admit)
         except Refused as refusal:
@@ -117,7 +119,7 @@ class Task:
         self._around.table.commit({f"{self.name}.status": "thinking"}, self._around.settings.name)
 
     async def _carry_out(self, run: Message) -> None:
-        question = await run.after(()) if run.shooting else run.question
+        question = await run.after(())
         verdict = await self._asker.ask(question)
         verdict, trail = verdict._replace(reason=verdict.reason[:_MAX_REASON]), verdict.outcome.trail
         # An old recording must not pass for the present on a phone either.
