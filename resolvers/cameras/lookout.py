@@ -10,6 +10,7 @@ _LETTERING = 50  # levels between neighbouring points
 _LOOKS_TO_LEARN = 3
 # The slower digits stand beside those that change at every look.
 _REACH = 5, 2  # cells across, and up and down
+_GLARE = 0.5  # the share of a clock's change that shows in the cells around it
 
 
 class Lookout:
@@ -20,6 +21,7 @@ class Lookout:
         self._latest: Glance | None = None
         self._answered: Glance | None = None
         self._ticks = Image.new("L", (1, 1))  # for each cell, how steadily lettering has changed there
+        self._digits = self._ticks  # where it has changed lately: each cell fades from 255, by one a look
         self._jpeg = b""
 
     def look(self, jpeg: bytes) -> float | None:
@@ -28,7 +30,8 @@ class Lookout:
         glance = previous if previous and jpeg == self._jpeg else Glance(jpeg)
         self._latest, self._jpeg = glance, jpeg
         if not previous or previous.size != glance.size:
-            self._ticks, self._answered = Image.new("L", (glance.size[0] // CELL, glance.size[1] // CELL)), None
+            self._ticks = self._digits = Image.new("L", (glance.size[0] // CELL, glance.size[1] // CELL))
+            self._answered = None
             return None
         changes = local_changes(previous, glance, in_a_row=True)
         if self._may_have_clock and glance is not previous:
@@ -38,21 +41,34 @@ class Lookout:
         # Since the previous look shadows have hardly moved, so a faint thing stands out. A slow one needs the other.
         if answered is not previous:
             changes = ImageChops.lighter(changes, local_changes(answered, glance, in_a_row=False))
-        changes.paste(0, mask=self._ticks.point(lambda ticks: 255 * (ticks >= _LOOKS_TO_LEARN)))
+        changes = self._without_clock(changes)
         return min(MOST_CHANGE, max(max(changes.tobytes()) / UNIT, overall_change(answered, glance)))
 
     def accept(self) -> None:
         """The latest picture has been answered on."""
         self._answered = self._latest
 
+    def _without_clock(self, changes: Image.Image) -> Image.Image:
+        """Only its own lines are ignored, since a parcel may lie just above or below them."""
+        near = self._ticks.point(lambda ticks: 255 * (ticks >= _LOOKS_TO_LEARN))
+        lines = self._digits.point(_if_any).filter(ImageFilter.BoxBlur((_REACH[0], 0))).point(_if_any)
+        own = ImageChops.darker(changes, lines)
+        glare = own.filter(ImageFilter.BoxBlur(_REACH)).point(lambda level: level * _GLARE)
+        return ImageChops.subtract(changes, ImageChops.darker(near, ImageChops.lighter(own, glare)))
+
     def _find_clock(self, old: Glance, new: Glance, changes: Image.Image) -> None:
         """A clock is lettering at the top or bottom that is there at every look, and never the same."""
         lettering = ImageChops.darker(_lettering(old.grey), _lettering(new.grey))
         ticked = ImageChops.darker(lettering, changes.point(lambda level: 255 * (level >= UNIT)))
+        self._digits = ImageChops.lighter(ticked, self._digits.point(lambda level: max(level - 1, 0)))
         ticked = _margins(_margins(ticked).filter(ImageFilter.BoxBlur(_REACH)))
         more = self._ticks.point(lambda ticks: min(ticks + 1, 2 * _LOOKS_TO_LEARN))
         fewer = self._ticks.point(lambda ticks: max(ticks - 2, 0))
-        self._ticks = Image.composite(more, fewer, ticked.point(lambda level: 255 * (level > 0)))
+        self._ticks = Image.composite(more, fewer, ticked.point(_if_any))
+
+
+def _if_any(level: int) -> int:
+    return 255 * (level > 0)
 
 
 def _margins(cells: Image.Image) -> Image.Image:

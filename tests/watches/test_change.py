@@ -112,6 +112,20 @@ def test_a_clock_in_a_corner_is_learnt_and_hides_nothing_else():
     assert max(ticks[2:]) < 1 <= thing
 
 
+def test_a_parcel_just_above_a_clock_is_seen_at_night():
+    def picture(minute):
+        scene = PLACES["porch"].draw(Random(5))
+        if minute == 112:
+            scene.paste((190, 150, 96), (570, 290, 610, 318))
+        image = Light(PLACES["porch"], Random(5)).film(scene, minute, Random(minute))
+        text, font = f"2026-07-14 01:{minute % 60}:{minute * 7 % 60:02}", ImageFont.load_default(14)
+        ImageDraw.Draw(image).text((630, 350), text, "white", font, "rs", stroke_width=1, stroke_fill="black")
+        return jpeg(image)
+
+    *_, tick, parcel = changes(*map(picture, range(106, 113)), may_have_clock=True)
+    assert tick < 1 <= parcel
+
+
 def test_comings_and_goings_at_the_edge_are_not_taken_for_a_clock():
     pictures = [filmed("garage", NOON, (300, 320, 330, 350) if n % 2 else None, "black") for n in range(8)]
     assert min(changes(*pictures, may_have_clock=True)) >= 1

@@ -97,6 +97,16 @@ async def test_a_lost_camera_reads_unknown_once_and_is_asked_about_on_its_return
     assert (watch.calls, watch["so"], watch["watch.state"]) == (2, "1", "watching")
 
 
+async def test_a_comparison_that_fails_asks_the_model_and_does_not_end_the_watch(watch, monkeypatch):
+    await watch.start("watch.every = 1m", "Anyone at cam:a?")
+    with monkeypatch.context() as broken:
+        broken.setattr("resolvers.cameras.lookout.Lookout.look", lambda *_: 1 / 0)
+        await watch.wait(60)
+    for _ in range(2):
+        await watch.wait(60)
+    assert watch.counts == (3, 1)
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 async def test_a_day_takes_a_tenth_of_the_calls_and_misses_nothing():

@@ -31,8 +31,8 @@ class Scene:
             self._lookouts = {key: self._lookout(key[0]) for key in pictures}
         try:
             changes = await asyncio.to_thread(lambda: [self._lookouts[k].look(jpeg) for k, jpeg in pictures.items()])
-        except (OSError, ValueError) as error:
-            log.warning("a watch could not compare its pictures, and asks the model: %s", error)
+        except Exception as error:  # whatever it is, the watch must go on, or its last answer would stand for good
+            log.warning("a watch could not compare its pictures, and asks the model: %r", error)
             self._lookouts = {}
             return None
         return None if None in changes else max(filter(None, changes), default=0)
