@@ -14,7 +14,7 @@ from driver.engine.engine import Engine
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnOptions
 from driver.ioserver.tasks import wording
-from driver.ioserver.tasks.answers import Invalid, Value, fault_in, read_answer
+from driver.ioserver.tasks.answers import Invalid, TooWordy, Value, fault_in, read_answer
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller
 from resolvers.prompt import Shots
@@ -55,6 +55,7 @@ class Asker:
             toolbox if toolbox.specs else None,
             server.parallel_tools,
             server.max_tool_rounds,
+            needs_tools=True,
             schema=wording.schema(task.fields),
             find_fault=partial(fault_in, task.fields),
         )
@@ -77,15 +78,18 @@ class Asker:
         if outcome.error:
             return Verdict(None, outcome.error, outcome)
         if outcome.truncated:
-            return self._failed("the answer was cut off: raise maxoutputtokens", outcome)
+            return self._failed(outcome.flaw, outcome)
         try:
             values = read_answer(self._task.fields, outcome.answer)
-        except Invalid as invalid:
-            return self._failed(f"the model's answer was invalid twice: {invalid}", outcome)
+        except TooWordy as wordy:
+            values = wordy.values
+        except Invalid:
+            return self._failed(outcome.flaw, outcome)
         # Again, since JSON's escapes can hide a secret from the engine.
         values = {name: self._secrets.mask_content(v) if isinstance(v, str) else v for name, v in values.items()}
         untold = ", ".join(name for name, value in values.items() if value is None)
-        return Verdict(values, untold and f"the model cannot tell: {untold}", outcome)
+        reason = "; ".join(filter(None, (untold and f"the model cannot tell: {untold}", outcome.flaw)))
+        return Verdict({field.name: values.get(field.name) for field in self._task.fields}, reason, outcome)
 
     def _failed(self, reason: str, outcome: Outcome) -> Verdict:
         reason = self._secrets.mask_content(reason)
