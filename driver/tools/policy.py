@@ -6,8 +6,10 @@ from datapoints.names import Pattern
 from driver.config.bundles import BUNDLES, RULES, Surface
 from driver.tools.workspace import Workspace
 
-# These read and make only a conversation's own things.
-ON_OWN_THINGS = frozenset({"hsyco_tool_result_read", *(n for n, r in RULES.items() if "session_files" in r.bundles)})
+# These read and make only a conversation's own things, or read its person's own page.
+ON_OWN_THINGS = frozenset(
+    {"hsyco_tool_result_read", *(n for n, r in RULES.items() if {"session_files", "client_page"} & set(r.bundles))}
+)
 # A provider with tool search puts only these in the model's context at first.
 ALWAYS_VISIBLE = frozenset(
     f"hsyco_{name}"

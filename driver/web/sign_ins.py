@@ -47,6 +47,7 @@ class SignIns:
             self.ended.fire()
         seal = self._seal(token, who)
         self._sign_ins[_digest(token)] = SignIn(role=who.role, name=who.name, seal=seal, renewed=self._clock())
+        self._proven.add(_digest(token))
         await self._save()
         return token
 
