@@ -148,7 +148,6 @@ class Answering:
             await conversation.report(Change({"status": "thinking"}))
         tools = options.toolbox.specs if options.toolbox and "tools" in chosen.offer.model.capabilities else ()
         can_read = any(spec.name == "hsyco_attachment_read" for spec in tools)
-        stopped = prompts.stopped_script_note(self._services.skills.stopped_run(conversation.id))
         question = Question(
             self._errands.asker,
             transcript.message.text,
@@ -157,7 +156,7 @@ class Answering:
             on_text=self._hear,
             literal=self._role == "client",
             secrets=conversation.secrets,
-            note=stopped + prompts.files_note(transcript.message.files, can_read=can_read),
+            note=prompts.files_note(transcript.message.files, can_read=can_read),
             summary=transcript.summary,
             exchanges=await exchanges_so_far(conversation, transcript),
             on_round=self._end_round,

@@ -49,10 +49,6 @@ def _skills_list(skills: Mapping[str, str]) -> str:
     return "\n".join([_SKILLS, *rows[:fitting], *rest]) if rows else ""
 
 
-def stopped_script_note(account: str) -> str:
-    return f"[a skill's script was stopped half way. {account}]" if account else ""
-
-
 def files_note(files: Sequence[Attached], *, can_read: bool = True) -> str:
     if not files:
         return ""

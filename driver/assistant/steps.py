@@ -17,6 +17,7 @@ from providers.toolset import to_json
 from state.chat import RESULT_FILE, Step, Totals
 
 _INTERRUPTED = "Error: the call was interrupted, and the change may have been made. Check before you repeat it."
+_STOPPED = "Error: the call was stopped half way, and nothing is undone."
 _LOST = "The call ran, but its result is lost. Check before you repeat it."
 _SUMMARY = 160
 
@@ -45,10 +46,20 @@ class Steps:
         if error and writes:
             result = ToolResult(call, f"Error: not run, as {unsaved(error)}", failed=True)
         else:
-            result = await self._toolbox.call(call)
+            result = await self._run(call, shown, step)
         step = replace(step, status="failed" if result.failed else "done", seconds=round(loop.time() - began, 3))
         await self._conversation.report(Change(step=step, files=await _file(step, replace(result, call=shown))))
         return _headed(step, result)
+
+    async def _run(self, call: ToolCall, shown: ToolCall, step: Step) -> ToolResult:
+        try:
+            return await self._toolbox.call(call)
+        except asyncio.CancelledError as cancelled:
+            # A tool that is stopped half way notes there what it had done.
+            if notes := getattr(cancelled, "__notes__", None):
+                result = ToolResult(shown, well_formed("\n".join([_STOPPED, *notes])), failed=True)
+                await self._conversation.report(Change(files=await _file(step, result)))
+            raise
 
 
 def masked(call: ToolCall, secrets: Secrets) -> ToolCall:

@@ -10,7 +10,7 @@ import pytest
 from driver.sandbox.sandbox import Limits
 from driver.tools.live.writer import MAX_WRITES
 from driver.tools.skills import tools
-from tests.support.chat import use
+from tests.support.chat import Chat, use
 from tests.support.installation import write
 from tests.support.site import KEY
 from tests.support.time import until
@@ -131,7 +131,7 @@ async def test_the_tools_deadline_tells_of_the_writes_too(bench):
     assert "did not finish in 3.6 s" in text and "$a is now 1.\n1 may have reached k.light.1" in text
 
 
-async def test_after_a_stop_the_model_is_told_what_was_written(bench, stand_in):
+async def test_after_a_stop_the_model_is_told_what_was_written_even_after_a_restart(bench, stand_in):
     await bench.start(profile=WRITABLE)
     host = await hosting(bench)
     bench.save('varSet("$a", 1); ioSet("k.light.1", 1); varSet("$a", 2)')
@@ -139,10 +139,11 @@ async def test_after_a_stop_the_model_is_told_what_was_written(bench, stand_in):
     await bench.chat.start("Go.")
     await ordered(host)
     assert await bench.chat.run("stop") == "stopped"
-    await bench.chat.ask("What happened?")
-    assert "$a is now 1.\n1 may have reached k.light.1" in bench.site.message.text and bench.table.get("$a") == "1"
-    await bench.chat.ask("Thanks.")
-    assert "k.light.1" not in bench.site.message.text
+    assert bench.table.get("$a") == "1"
+    await bench.site.restart()
+    await (await Chat.open(await bench.web.manager(), bench.chat.id)).ask("What happened?")
+    [result] = (message.text for message in stand_in.requests[-1].messages if message.role == "tool")
+    assert "stopped half way" in result and "$a is now 1.\n1 may have reached k.light.1" in result
 
 
 @pytest.mark.parametrize("is_signed_in_elsewhere", [False, True])

@@ -30,7 +30,6 @@ from driver.tools.skills.writes import Writes
 from driver.tools.tool import Arguments, Paged, ToolError, tool
 from resolvers.guard import FileGuard
 
-_MOST_STOPPED = 32
 _MAX_PRINTED_WITH_ERROR = 500
 _SETUP = Path(__file__).with_name("setup.js").read_text()
 
@@ -59,16 +58,11 @@ class SkillTools:
     ) -> None:
         self._config, self._table, self._finder, self._writer, self._show = config, table, finder, writer, show
         self._library, self._running = Library(config, guard), asyncio.Semaphore(AT_ONCE)
-        self._stopped: dict[str, Writes] = {}  # by conversation
         self.has_manager: Callable[[], bool] = lambda: False  # until there is a web side to ask
 
     async def descriptions(self) -> dict[str, str]:
         skills = await asyncio.to_thread(self._library.look)
         return {name: skill.description for name, skill in skills.by_name.items()}
-
-    def stopped_run(self, conversation: str) -> str:
-        """Once: what a script had written when its call was cancelled, and so could give no result."""
-        return self._show.mask(writes.account()) if (writes := self._stopped.pop(conversation, None)) else ""
 
     @tool
     async def skill_read(self, wanted: Read, caller: Caller) -> str:
@@ -81,10 +75,9 @@ class SkillTools:
         writes = Writes(self._table, self._writer, self._show, caller)
         try:
             return await self._carry_out(order, caller, writes)
-        except asyncio.CancelledError:
-            if writes and caller.workspace:
-                self._stopped[caller.workspace.session] = writes
-                self._stopped = dict(list(self._stopped.items())[-_MOST_STOPPED:])
+        except asyncio.CancelledError as cancelled:
+            if writes:
+                cancelled.add_note(self._show.mask(writes.account())[: self._show.max_bytes])
             raise
 
     async def _carry_out(self, order: Run, caller: Caller, writes: Writes) -> str:
