@@ -20,14 +20,13 @@ from driver.site.projects.looks import Looks, Readings
 from driver.site.projects.objects import described
 from driver.site.visitors import Person
 from driver.web.api import Call, route
+from driver.web.commanding import send_command
 from driver.web.project.address import Address
 
 log = logging.getLogger(__name__)
 
 BURST = 30
 PER_SECOND = 5
-# Beyond every owner's own deadline.
-_ANSWER_DEADLINE = 30
 
 
 class Order(Address):
@@ -63,7 +62,9 @@ class CommandsApi:
         element = await given.element(self._access, call.who, "button", "switch", "slider")
         try:
             Looks(self._readings, given.project, element.getroottree().getroot()).require_usable(element)
-            await self._send(*self._order(element, given.value), call.who)
+            name, value = self._order(element, given.value)
+            log.info("%s writes %s from a page", call.who, name)
+            await send_command(self._readings.table, name, value, str(call.who))
         except Refused as refusal:
             raise Refused(refusal.code, self._readings.shown(str(refusal))) from None
         return {}
@@ -89,16 +90,6 @@ class CommandsApi:
         if self._privacy.forbids_writing(name) or root_of(name) in (origins.DRIVER, "camera"):
             raise Refused("readonly", f"{name} is private, and no page commands it")
         return name
-
-    async def _send(self, name: str, value: str, who: Person) -> None:
-        log.info("%s writes %s from a page", who, name)
-        if pending := self._readings.table.command(name, value, str(who)):
-            # Unlike a plain await, this leaves it to be settled for the timeline even if the page has left.
-            await asyncio.wait([pending], timeout=_ANSWER_DEADLINE)
-            if not pending.done() or pending.cancelled():
-                raise Refused("offline", f"the owner of {name} has not answered; it may yet act")
-            if isinstance(answer := pending.result(), Refused):
-                raise answer
 
 
 def _written(element: Element, name: str) -> str:

@@ -1,6 +1,5 @@
 """Searching, watching and setting datapoints."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, nullcontext
@@ -19,6 +18,7 @@ from driver.site.visitors import Person
 from driver.tools.live.dialect import as_device_takes
 from driver.tools.live.finder import Point
 from driver.web.api import Call, feed, route
+from driver.web.commanding import send_command
 from driver.web.status.following import CUT, Name, Named, Window, cut, following
 from driver.web.status.searches import Searches, Terms, plain
 
@@ -26,8 +26,6 @@ log = logging.getLogger(__name__)
 
 ORIGIN = "Manager"
 MAX_PINNED = 200
-# Beyond every owner's own deadline.
-_ANSWER_DEADLINE = 30
 
 
 class Listed(Window):
@@ -108,13 +106,7 @@ class PointsApi:
             raise Refused("limit", f"a value has up to {self._longest} bytes (limits.line_bytes)")
         log.info("the Manager writes %s", given.name)
         try:
-            if pending := self._table.command(given.name, given.value, ORIGIN):
-                # Unlike a plain await, this leaves it to be settled for the timeline even if the page has left.
-                await asyncio.wait([pending], timeout=_ANSWER_DEADLINE)
-                if not pending.done() or pending.cancelled():
-                    raise Refused("offline", f"the owner of {given.name} has not answered; it may yet act")
-                if isinstance(answer := pending.result(), Refused):
-                    raise answer
+            await send_command(self._table, given.name, given.value, ORIGIN)
         except Refused as refusal:
             raise Refused(refusal.code, self._secrets.mask_content(str(refusal))) from None
         return {}
