@@ -163,7 +163,9 @@ async def test_variables_and_ui_attributes(site):
 
 async def test_what_hsyco_keeps_to_itself_is_named(house):
     assert "HSYCO does not expose its own variables" in await house.use("vars_query")
-    assert "does not expose" in await house.use("ui_query", project="home")
+    await house.client.write("ui.all.b.text", "kept")
+    attributes = await house.use("ui_query", project="home")
+    assert "does not expose" in attributes and attributes.endswith("\nui.all.b.text | kept")
     assert "HSYCO's machine: not exposed" in await house.use("status_summary")
     house.hsyco.report("sys.disk.free.percent", "61")
     await house.client.wait_for("sys.disk.free.percent", "61")

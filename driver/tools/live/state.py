@@ -65,8 +65,6 @@ class StateTools:
         """For developers: widget attributes in a web project."""
         if query.session:
             raise ToolError(NO_UI_SESSIONS)
-        if self._table.hosts.expects_link:
-            raise ToolError("HSYCO does not expose UI attributes. For a device or sensor, call hsyco_io_query")
         # Those of the project `all` hold in every project.
         projects = dict.fromkeys([query.project.strip().lower(), "all"])
         listings = [await self._listing(f"attributes in {p}", f"ui.{p}.", query.pattern, query) for p in projects]
