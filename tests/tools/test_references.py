@@ -103,6 +103,8 @@ async def test_icons_come_best_first(ask):
     locks = await names("lock", limit=500)
     assert locks[0] == "lock" and locks.index("door-closed-lock") < locks.index("clock")
     assert await names("lock", offset=1, limit=2) == locks[1:3]
+    assert "aigen's project pages draw only: lock, clock, cancel. " in await ask("icons_search", query="lock", limit=1)
+    assert "draw none of them, but only: alert, back, " in await ask("icons_search", query="giraffe cow")
     assert "github" not in await names("github")
     assert "none of them with all the words" in await ask("icons_search", query="garage xyzzy")
     assert "No icon matches" in await ask("icons_search", query="xyzzy")

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from datapoints.refusal import excerpt
+from driver.site.projects.objects import objects
 from driver.tools.knowledge.common import DATA, Text
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
@@ -43,7 +44,16 @@ class Icons:
             return f"No icon matches {excerpt(search.query)}; try another English word."
         heading = f"Icons, best first: {len(icons)}" + ("" if complete else ", none of them with all the words")
         rows = (f"{icon.name} | {icon.aliases or '-'} | {icon.tags or '-'}" for icon in icons[search.offset :])
-        return self._show.page(f"{heading}\nname | aliases | tags", rows, len(icons), search)
+        drawn = await asyncio.to_thread(_drawn, icons)
+        return self._show.page(f"{drawn}\n{heading}\nname | aliases | tags", rows, len(icons), search)
+
+
+def _drawn(found: list[Icon]) -> str:
+    """Only the names of Material Design's icons come with aigen, and not their shapes."""
+    ours = objects().icons
+    if matching := [icon.name for icon in found if icon.name in ours]:
+        return f"Of these, aigen's project pages draw only: {', '.join(matching)}. The others are for HSYCO's pages."
+    return f"These are for HSYCO's pages. aigen's project pages draw none of them, but only: {', '.join(ours)}."
 
 
 def _words(text: str) -> list[str]:
