@@ -11,6 +11,7 @@ from sim.building import CAMERAS
 from sim.building.devices import DOORBELL
 from sim.console.run import run_console
 from sim.demo.home import OCCUPANT, RULE, RULES_FILE, TASK, Profile
+from sim.demo.project import NAME as PROJECT
 from sim.demo.surroundings import MQTT_USER, Surroundings
 
 # A session, what is staged for it, and its prompt.
@@ -46,8 +47,8 @@ def play(around: Surroundings) -> bool:
 def hand_over(home: Path, around: Surroundings) -> None:
     click.echo(f"""
 Your turn. In a browser:
-  http://{around.http}         the Manager; password {around.password}
-  http://{around.http}/client  an occupant's page; name {OCCUPANT}, password {around.occupant_password}
+  http://{around.http}/client/{PROJECT}  the house, as an occupant; name {OCCUPANT}, password {around.occupant_password}
+  http://{around.http}              the Manager, whose Project Editor changes those pages; password {around.password}
 Here, try:
   get k.light.*
   watch aigen.session.door.response
