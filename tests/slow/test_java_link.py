@@ -105,6 +105,7 @@ async def test_variables_attributes_and_a_failed_write(linked, hsyco):
     async with linked() as (link, client):
         await client.write("$mode!", TEXT)
         await client.write("ui.home.panel.1.text", "")
+        await until(lambda: hsyco.ui)  # the stand-in hears of it by a pipe, which the OK can overtake
         assert (hsyco.variables, hsyco.ui) == ({"$mode!": TEXT}, {("panel.1", "text"): ""})
         assert "k.light.2 takes 1, 0" in await client.request("IO k.light.2 = purple")
         assert link.made("ioSet") == [("k.light.2", "purple")]
