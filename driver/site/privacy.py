@@ -46,6 +46,9 @@ class Privacy:
             return not name.endswith(_OF_A_CAMERA)
         return root_of(name) == origins.DRIVER or self.forbids_writing(name)
 
+    def hides_from_pages(self, name: str) -> bool:
+        return self.hides_from_occupants(name) and name not in self.readings
+
     def forbids_writing(self, name: str) -> bool:
         """A model must not prompt another, or approve a client."""
         # A prompt is private under a mistyped I/O server's name too, or another driver's.

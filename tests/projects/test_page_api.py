@@ -135,6 +135,19 @@ async def test_a_page_hears_of_its_own_values_and_nothing_private(web):
     assert nodes_in(project)[-1]["attributes"] == {"id": "odd"}
 
 
+async def test_a_tasks_value_is_missing_while_it_is_unknown(web):
+    name = "aigen.task.gate.shut"
+    objects = f"""<text id="a" text="=io('{name}') ? 'Shut' : 'Open'"/><timeline id="past" datapoint="{name}"/>"""
+    task = "ioserver.aigen.task.gate.prompt = Is it shut?\nioserver.aigen.task.gate.field.shut = boolean"
+    occupant, at = await opened(web, objects, task)
+    web.site.table.commit({name: "0"}, "aigen")
+    feed = await occupant.watch("project_values", **at["home"])
+    assert (await feed.next())["objects"][at["a"]["key"]] == {"attributes": {"text": "Open"}}
+    web.site.table.commit({name: "unknown"}, "aigen")
+    assert (await feed.next())["objects"][at["a"]["key"]] == {"attributes": {"text": None}}
+    assert (await occupant.get("/project/series", **at["past"]))["pieces"]
+
+
 async def test_with_hsyco_a_ui_attribute_shows_once_it_is_taken_there(web):
     await web.start("hsyco.link = true")
     link = await web.site.client()
@@ -150,15 +163,20 @@ async def test_with_hsyco_a_ui_attribute_shows_once_it_is_taken_there(web):
 
 async def test_an_open_page_follows_its_file_and_old_addresses_lapse(web, monkeypatch):
     monkeypatch.setattr("driver.web.project.projects.LOOK_EVERY", 0.01)
+    monkeypatch.setattr("driver.web.project.values._LOOK_AT_FILE", 0)
     occupant, at = await opened(web, CONTROLS)
-    feed = await occupant.watch("project", name="home")
+    feed, values = await occupant.watch("project", name="home"), await occupant.watch("project_values", **at["home"])
     await feed.next()
+    await values.next()
     write_project(web.site.home, "<project>\n<page>")
     assert "line 2" in (await feed.next())["problem"]
     write_project(web.site.home, one_page('<switch datapoint="$lock"/>'))
     assert nodes_in((await feed.next())["project"])[-1]["attributes"] == {"datapoint": "$lock"}
     with pytest.raises(Refusal, match="has just changed"):
         await occupant.post("/project/command", **at["switch"], value="1")
+    await web.line.write("$lamp", "no longer on the page")
+    with pytest.raises(Refusal, match=r"has just changed|line 2"):
+        await values.next()
 
 
 async def test_an_occupant_may_be_limited_to_some_projects(web):

@@ -6,6 +6,7 @@ from datapoints.names import parse_name
 from datapoints.refusal import Refused
 from datapoints.table import Table
 from driver.config.load import Config
+from driver.config.task_fields import UNKNOWN
 from driver.site.privacy import Privacy
 from driver.site.projects.bindings import Binding, Value, binding, is_binding, is_true
 from driver.site.projects.document import Element, attributes_of
@@ -22,12 +23,15 @@ class Readings:
         self.table, self._privacy, self._mask = table, Privacy(config), config.secrets.mask_content
 
     def require_open(self, name: str) -> str:
-        if self._privacy.hides_from_occupants(name) and name not in self._privacy.readings:
+        if self._privacy.hides_from_pages(name):
             raise Refused("readonly", f"{name} is private, and no page shows it")
         return name
 
     def get(self, name: str) -> Value:
-        return (value := self.table.get(name)) and self.shown(value)
+        # As a word it would count as true, and a gate that the model cannot see would show as closed.
+        if (value := self.table.get(name)) == UNKNOWN and name in self._privacy.readings:
+            return None
+        return value and self.shown(value)
 
     def shown(self, text: str) -> str:
         text = self._mask(text)

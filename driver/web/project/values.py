@@ -21,6 +21,7 @@ from providers.messages import Json
 _GAP = 0.05
 # The table does not announce that values have gone stale.
 _LOOK_FOR_STALE = 1
+_LOOK_AT_FILE = 5
 _AT_A_TIME = 200
 
 
@@ -98,8 +99,14 @@ class ValuesApi:
                     await asyncio.sleep(0)
             page.look_for_stale()
             yield {"whole": True, "objects": await page.news()}
+            now = asyncio.get_running_loop().time
+            looked = now()
             while True:
                 await wait_at_most(_LOOK_FOR_STALE, page.changed.wait())
+                if now() - looked >= _LOOK_AT_FILE:
+                    # What is taken out of the project must not be read for as long as a socket stays open.
+                    await given.element(self._access, who, "page")
+                    looked = now()
                 page.look_for_stale()
                 if news := await page.news():
                     yield {"whole": False, "objects": news}

@@ -45,7 +45,7 @@ class ChartsApi:
             raise Refused("unknown", f"the chart has no {attribute}")
         period = parsed(Period, {"name": name, "seconds": given.seconds, "until": given.until})
         datapoint = period.name if attribute == "datapoint" else self._logged.get(period.name)
-        if datapoint and self._privacy.hides_from_occupants(datapoint):
+        if datapoint and self._privacy.hides_from_pages(datapoint):
             raise Refused("unknown", f"{datapoint} is private, and no project page can show it")
         series = await (self._history.course if attribute == "datapoint" else self._history.figures)(call, period)
         assert isinstance(series, Series)

@@ -10,6 +10,7 @@ import { numberOf } from "./values.js";
 await stylesheet(import.meta.resolve("./surface.css"));
 
 const SETTLING = 8000;
+const RETRY = 5000;
 const GEOMETRY = ["pos", "width", "height"];
 
 export class Surface {
@@ -98,7 +99,9 @@ export class Surface {
     this.page = this.#owner.page = page;
     const { width, height } = this.size;
     Object.assign(this.node.style, { width: `${width}px`, height: `${height}px` });
-    this.node.lang = this.project.attributes.language || document.documentElement.lang;
+    // Setting it restyles every object, even if it is as it was.
+    const language = this.project.attributes.language || document.documentElement.lang;
+    if (this.node.lang !== language) this.node.lang = language;
     this.node.ariaLabel = page?.attributes.title || page?.attributes.id || "Page";
     const earlier = this.#drawn;
     this.#drawn = new Map();
@@ -143,7 +146,10 @@ export class Surface {
         this.node.classList.remove("waiting");
         this.node.classList.toggle("cut-off", !item);
         if (item) this.#hear(item);
-        else this.#watched = null; // so the next update asks again
+        else {
+          this.#watched = null; // so the next update asks again
+          setTimeout(() => signal.aborted || this.#watch(), RETRY);
+        }
         resolve();
       };
       watch("project_values", { project, revision, key: page.key }, { signal, onData: hear, onError: () => hear(null) });
