@@ -86,7 +86,7 @@ def _home(page: Element) -> None:
         lights, 56, {"k.light.1": "Kitchen", "k.light.3": "Floor lamp", "k.light.7": "Hall", "k.light.8": "Porch"}
     )
     _cell(page, "camera", 2, 0, camera="entrance", label="Entrance", fit="cover")
-    _cell(page, "timeline", 0, 1, 2, datapoint=devices.POWER, label="Power drawn")
+    _cell(page, "timeline", 0, 1, 2, datapoint=devices.POWER, label="Power")
     doors = _cell(page, "container", 2, 1, label="Doors and windows", icon="shield")
     _contact(doors, 52, "Front door", devices.FRONT_DOOR, "door")
     _contact(doors, 90, "Terrace door", "k.contact.3", "door")
@@ -116,7 +116,7 @@ def _energy(page: Element) -> None:
     _cell(page, "datalogger", 0, 0, dataloggerid="energy", label="Electricity")
     _cell(page, "datalogger", 0, 1, dataloggerid="outside", label="Outside")
     source = {"datamode": "datasource", "datasourceid": "bills", "columns": json.dumps(_BILL_COLUMNS)}
-    _cell(page, "table", 1, 0, 2, 2, id="bills", label="Electricity bills", sort="month desc", **source)
+    _cell(page, "table", 1, 0, 2, 2, id="bills", label="Bills", sort="month desc", **source)
 
 
 def _cameras(page: Element) -> None:

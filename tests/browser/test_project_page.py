@@ -99,6 +99,51 @@ async def test_controls_show_the_truth(web, pages):
     await expect(lamp).to_have_count(0)
 
 
+async def test_a_control_does_not_guess_at_a_value(web, pages):
+    cases = [
+        ("1", "0", "40%", "true", ""),
+        ("1", "0", "OFF", "false", ""),
+        ("0", "1", "off", "true", ""),
+        ("0", "1", "on", "false", ""),
+        ("2", "1", "2.0", "true", ""),
+        ("2", "1", "3", "false", "3"),
+        ("locked", "unlocked", "Locked", "true", ""),
+        ("locked", "unlocked", "jammed", "false", "jammed"),
+        ("1", "0", "unlocked", "false", "unlocked"),
+    ]
+    switches = (
+        f'<switch pos="x0y{44 * n}" on="{on}" off="{off}" datapoint="$v{n}"/>' for n, (on, off, *_) in enumerate(cases)
+    )
+    slider = '<slider pos="x300y0" datapoint="$v1" min="15" max="25" unit="°C"/>'
+    write_project(web.site.home, one_page("".join(switches) + slider))
+    await web.start()
+    for n, case in enumerate(cases):
+        await web.line.write(f"$v{n}", case[2])
+    page = await pages.occupant()
+    await expect(page.locator(".switch > small")).to_have_text([case[4] for case in cases])
+    checked = await page.get_by_role("switch").evaluate_all("all => all.map(each => each.ariaChecked)")
+    assert checked == [case[3] for case in cases]
+    await expect(page.locator(".reading")).to_have_text("OFF")
+    await look(page, "project-odd-values")
+
+
+async def test_a_camera_is_asked_only_while_it_is_in_view(web, pages):
+    cameras = '<camera camera="a" label="Near" refresh="1"/><camera pos="x0y3000" camera="a" label="Far" refresh="1"/>'
+    write_project(web.site.home, f'<project height="3400"><page>{cameras}</page></project>')
+    with SimCamera() as camera:
+        await web.start(f"camera.a.url = {camera.snapshot_url}")
+        page = await pages.occupant()
+
+        async def asked_for():
+            """The keys in the next three requests, after two that may have been on their way."""
+            requests = [await page.wait_for_event("request", lambda each: "/camera?" in each.url) for _ in range(5)]
+            return {request.url.rpartition("key=")[2] for request in requests[2:]}
+
+        assert await asked_for() == {"2"}
+        await page.locator("[data-key='3']").scroll_into_view_if_needed()
+        assert await asked_for() == {"3"}
+
+
 async def test_pages_cameras_and_the_assistant_on_a_phone(web, pages):
     with SimCamera() as camera:
         await flat(web, f"camera.a.url = {camera.snapshot_url}")

@@ -11,6 +11,7 @@ from tests.support.browser import look
 from tests.support.chat import use
 from tests.support.chat_page import ChatPage
 from tests.support.tables import SETTINGS, TABLE, reading, write_past, write_project, write_readings
+from tests.support.web import MANAGER_PASSWORD
 
 pytestmark = pytest.mark.slow
 
@@ -115,6 +116,20 @@ async def test_the_assistant_answers_from_the_table_on_screen(web, pages, device
     assert all("Error: " in text for text in refused) and not re.search("marker-|Electricity", str(told))
 
 
+async def test_a_filter_confirms_no_guess_at_a_secret(web, pages):
+    await start(web, 0)
+    write_readings(web, [f"1,2026-01-01,is {MANAGER_PASSWORD},1,x"])
+    page = await pages.occupant()
+    await expect(page.get_by_role("gridcell", name="is ***")).to_be_visible()
+    told = []
+    for guess in MANAGER_PASSWORD, MANAGER_PASSWORD[:-1], "a-wrong-guess":
+        await page.get_by_role("searchbox", name="Filter the rows").fill(guess)
+        await expect(page.get_by_text("No row matches the filter.")).to_be_visible()
+        [result] = await results(web, page, ("table_data", {}))
+        told.append(result.partition("\n")[2].replace(guess, "GUESS"))
+    assert 'Filter "GUESS": 0 left' in told[0] and len(set(told)) == 1
+
+
 async def test_a_long_table_by_keyboard_as_its_file_changes(web, pages):
     await start(web, 5_000)
     page = await pages.occupant()
@@ -169,6 +184,9 @@ async def test_charts_and_their_periods(web, pages):
     await expect(page.get_by_text("This table's data has not been set up.")).to_be_visible()
     await look(page, "charts")
     door = page.get_by_role("group", name="k.door")
+    for chart in energy, door:
+        box, link = await chart.bounding_box(), await chart.get_by_text("Show as a table").bounding_box()
+        assert 0 < box["y"] + box["height"] - link["y"] - link["height"] < 20
     await door.locator(".band.state-0").hover(force=True)
     await expect(door.locator(".readout strong")).to_have_text("open")
     await energy.get_by_role("combobox", name="Period").select_option("Week")

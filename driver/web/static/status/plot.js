@@ -39,10 +39,10 @@ function valueTicks({ kind, pieces }) {
 }
 
 /** Returns the drawing, and how to get from times and values to pixels and back. */
-export function plot(series, width, tall = TALL) {
+export function plot(series, width, tall) {
   const { kind, start, stop, pieces } = series;
   const hasScale = kind !== "state" && !pieces.every(isGap);
-  const [height, ticks] = hasScale ? [tall, valueTicks(series)] : [Math.min(LOW, tall), []];
+  const [height, ticks] = hasScale ? [tall ?? TALL, valueTicks(series)] : [tall ?? LOW, []];
   const left = Math.max(width > WIDE ? SHARED_LEFT : 0, ...ticks.map((tick) => 10 + LETTER * precise(tick).length));
   const [bottom, perPixel] = [height - AXIS, (stop - start) / (width - left - 1)];
   const x = (time) => +(left + (time - start) / perPixel).toFixed(2);

@@ -11,8 +11,7 @@ import { seriesChart } from "../../status/series.js";
 await stylesheet(import.meta.resolve("./history.css"));
 
 const MOMENT = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
-// What the readout and the link to the table take of the height.
-const AROUND = 82;
+const MARGINS = 24;
 const LOWEST = 64;
 
 /** `attribute` is the one that names what is drawn. */
@@ -51,7 +50,8 @@ export const historyWidget = (attribute) => (host, context) => {
       entitle();
     };
     const hooks = { onSeries: (series) => keep({ series }), onError: ({ message }) => keep({ problem: message }) };
-    const height = () => Math.max(LOWEST, body.clientHeight - AROUND);
+    const taken = (part) => body.querySelector(part).offsetHeight;
+    const height = () => Math.max(LOWEST, body.clientHeight - taken(".readout") - taken("summary") - MARGINS);
     shown = undefined;
     chart = seriesChart({ name: attributes.label || source, period, signal, read, height, ...hooks });
     fill(body, chart.node);

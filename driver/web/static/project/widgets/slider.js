@@ -35,19 +35,20 @@ export default function slider(host, context) {
     }, PAUSE);
   }
 
+  /** A number, or null, or a word such as a dimmer's "off", which is no number on every scale. */
   function reported() {
     const value = context.value();
-    if (/^(off|on)$/i.test(value)) return Number(isTrue(value) ? input.max : input.min);
-    return numberOf(now.suffix && value?.endsWith(now.suffix) ? value.slice(0, -now.suffix.length) : value, null);
+    return numberOf(now.suffix && value?.endsWith(now.suffix) ? value.slice(0, -now.suffix.length) : value, value || null);
   }
 
   function draw() {
     const value = held ?? commanding.wanted ?? reported();
-    if (held === null) input.value = value ?? input.min;
-    const words = value === null ? null : withUnit(String(value), now.unit ?? now.suffix);
+    const isNumber = value !== null && Number.isFinite(Number(value));
+    if (held === null) input.value = isNumber ? value : /^on$/i.test(value) ? input.max : input.min;
+    const words = isNumber ? withUnit(String(value), now.unit ?? now.suffix) : value;
     reading.textContent = words ?? MISSING;
     input.ariaValueText = (words ?? "no value") + (context.isStale ? ", out of date" : "");
-    box.classList.toggle("unknown", value === null);
+    box.classList.toggle("unknown", !isNumber && !/^(on|off)$/i.test(value));
   }
 
   return {

@@ -1,7 +1,10 @@
 import { fill, h } from "../../lib/dom.js";
 import { Commanding } from "../commanding.js";
 import { objectIcon } from "../icons.js";
-import { isTrue } from "../values.js";
+import { isTrue, numberOf } from "../values.js";
+
+const plain = (text) => numberOf(text, text.trim().toLowerCase());
+const truthOf = (text) => (/^(on|off|true|false)$/i.test(text) || numberOf(text) !== undefined ? isTrue(text) : null);
 
 export default function toggle(host, context) {
   const control = h("button", { type: "button", class: "switch", role: "switch", onclick: flip });
@@ -12,10 +15,14 @@ export default function toggle(host, context) {
   host.append(control);
   let now;
 
+  /** Null for a value that is neither, such as "jammed". */
   function isOn(value) {
     if (value === null) return null;
-    const equals = (other) => value.toLowerCase() === other.toLowerCase();
-    return equals(now.on) || (!equals(now.off) && isTrue(value));
+    for (const read of [plain, truthOf]) {
+      const [it, on, off] = [value, now.on, now.off].map(read);
+      if (it !== null && (it === on) !== (it === off)) return it === on;
+    }
+    return null;
   }
 
   function flip() {
@@ -26,7 +33,7 @@ export default function toggle(host, context) {
     const state = isOn(commanding.wanted ?? context.value());
     control.ariaChecked = state === true;
     control.classList.toggle("unknown", state === null);
-    note.textContent = state === null ? "no value" : context.isStale ? "out of date" : "";
+    note.textContent = context.isStale && context.value() ? "out of date" : state === null ? context.value() || "no value" : "";
   }
 
   return {
@@ -40,6 +47,7 @@ export default function toggle(host, context) {
     describe: () => ({
       label: now.label ?? undefined,
       on: isOn(context.value()),
+      value: context.value(),
       stale: context.isStale || undefined,
       enabled: !control.disabled,
     }),
