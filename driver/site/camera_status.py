@@ -69,7 +69,8 @@ class CameraStatus:
             values["motion"] = str(int(camera.detector.active))
         if camera.detector or camera.archive_holds_events:
             values["motion.last"] = _in_utc(self._last_motion) if self._last_motion > 0 else ""
-        self._log(connection, error)
+        # While it first connects, a complaint about its recordings is no outage.
+        self._log(connection, error if not live or live.error else "")
         values["connection"] = connection
         self._table.commit({self._prefix + name: value for name, value in values.items()}, ROOT)
 
