@@ -97,7 +97,9 @@ class Tabs:
             return tab
         raise Refused("offline", f"the Manager is not open in any browser. {self.advice(MANAGER)}")
 
-    def advice(self, who: Person, project: str = "") -> str:
+    def advice(self, who: Person, project: str = "", *, from_outside: bool = False) -> str:
+        """An occupant is not told the driver's own address, and has the page's already."""
+        address = self._address if who == MANAGER or from_outside else ""
         page = "the Manager" if who == MANAGER else "the project's page"
         path = "/" if who == MANAGER else f"/client/{project}".rstrip("/")
-        return f"Ask the user to open {page} at {self._address}{path}, and to keep it in view"
+        return f"Ask the user to open {page} at {address}{path}, and to keep it in view"

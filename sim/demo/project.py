@@ -68,9 +68,9 @@ def _reading(card: Element, column: int, top: int, label: str, datapoint: str, u
 
 
 def _contact(card: Element, top: int, label: str, datapoint: str, icon: str) -> None:
-    _add(card, "text", 20, top, 200, 40, text=label, icon=icon)
+    _add(card, "text", 20, top, 200, 38, text=label, icon=icon)
     state, color = f"=io('{datapoint}') ? 'Open' : 'Closed'", f"=io('{datapoint}') ? 'warning' : 'muted'"
-    _add(card, "text", 226, top, 90, 40, text=state, color=color, align="right")
+    _add(card, "text", 226, top, 90, 38, text=state, color=color, align="right")
 
 
 def _home(page: Element) -> None:

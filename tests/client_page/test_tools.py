@@ -49,7 +49,7 @@ async def test_the_assistant_asks_only_the_page_that_sent_the_message(web):
     for page in phone, tablet:
         assert page.id in await page.answers(assistant(web, first, page.id), CONTEXT | {"page": page.id})
     for tab in others.id, "":
-        assert f"not open any more. Ask the user to open the project's page at {web.url}/client" in await assistant(
+        assert "not open any more. Ask the user to open the project's page at /client" in await assistant(
             web, first, tab
         )
     assert "shows no project" in await assistant(web, first, bare.id)

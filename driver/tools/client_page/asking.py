@@ -96,7 +96,7 @@ class Pages:
         ]
         if len(matching) == 1:
             return matching[0]
-        advice = self._tabs.advice(Person("client"), given.project or "")
+        advice = self._tabs.advice(Person("client"), given.project or "", from_outside=True)
         if not pages:
             raise ToolError(f"no client page is open. {advice}")
         choices = "; ".join(
