@@ -19,5 +19,5 @@ async def open_buffers(config: Config, guard: FileGuard, clock: Clock, stack: As
 
 async def _mistakes(text: str) -> list[Mistake]:
     # A driver without rules has not loaded the parser.
-    unsaved = await asyncio.to_thread(import_module, "driver.rules.unsaved")
-    return [Mistake(problem.line, problem.kind, problem.text) for problem in await unsaved.problems_in(text)]
+    files = await asyncio.to_thread(import_module, "driver.rules.files")
+    return [Mistake(problem.line, problem.kind, problem.text) for problem in await files.problems_in(text)]

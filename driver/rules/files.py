@@ -37,13 +37,25 @@ async def load(config: Config, listing: Listing) -> Loaded:
     loaded = Loaded([], [Problem(pattern, 0, "file", "no file matches this pattern") for pattern in listing.unmatched])
     async with aclosing(Sandbox()) as sandbox:
         for file, _ in listing.files:
-            for entry in await asyncio.to_thread(_read, config.home, file):
-                checked = await with_script_checked(entry, sandbox) if isinstance(entry, Rule) else entry
-                if isinstance(checked, Rule):
-                    loaded.rules.append(checked)
-                else:
-                    loaded.problems.append(checked)
+            await _add_checked(loaded, await asyncio.to_thread(_read, config.home, file), sandbox)
     return loaded
+
+
+async def problems_in(text: str) -> list[Problem]:
+    """Of a text that is in no file yet."""
+    loaded = Loaded([], [])
+    async with aclosing(Sandbox()) as sandbox:
+        await _add_checked(loaded, await asyncio.to_thread(lambda: list(parse_file("", text))), sandbox)
+    return loaded.problems
+
+
+async def _add_checked(loaded: Loaded, entries: list[Rule | Problem], sandbox: Sandbox) -> None:
+    for entry in entries:
+        checked = await _with_script_checked(entry, sandbox) if isinstance(entry, Rule) else entry
+        if isinstance(checked, Rule):
+            loaded.rules.append(checked)
+        else:
+            loaded.problems.append(checked)
 
 
 def _list(home: Path, patterns: list[str]) -> Listing:
@@ -78,7 +90,7 @@ def _read(home: Path, name: str) -> list[Rule | Problem]:
     return list(parse_file(file, text))
 
 
-async def with_script_checked(rule: Rule, sandbox: Sandbox) -> Rule | Problem:
+async def _with_script_checked(rule: Rule, sandbox: Sandbox) -> Rule | Problem:
     try:
         if rule.script:
             await sandbox.check(rule.script)
