@@ -69,6 +69,16 @@ async def test_unsaved_work_outlasts_a_restart(desk):
     await refused("changed on disk", desk.post("save", "rules/new.txt"))
 
 
+async def test_the_only_copy_of_a_deleted_file_outlasts_restarts(desk):
+    await desk.start({"notes.md": "the last"})
+    await desk.post("open", "notes.md")
+    (desk.home / "notes.md").unlink()
+    assert (await desk.files())["notes.md"]["on_disk"] == "gone"
+    for _ in range(2):
+        await desk.web.site.restart()
+    assert await desk.text("notes.md") == "the last"
+
+
 async def test_only_allowed_files_are_listed_opened_or_made(desk):
     private = ["state/a.txt", "config/a.txt", ".hidden/a.txt", "hsyco.ini.txt", "../outside.txt"]
     write(desk.root / "com/hsyco/user.java", "class user {}")

@@ -73,6 +73,8 @@ def restore(file: Path, places: Places) -> list[Buffer]:
                 # The last edits may not have been kept, so no revision from before stands for this text.
                 buffers.append(buffer := Buffer(place, began, kept.lines, kept.changed, assisted=kept.assisted))
                 buffer.revisions[:0] = kept.revisions
+                if not buffer.is_edited:
+                    buffer.on_disk = "gone"  # which is why it was kept, and must be again
             elif saved := places.read(place):
                 buffers.append(Buffer(place, saved, saved.lines, kept.changed))
     return buffers
