@@ -8,7 +8,7 @@ from pydantic import Field
 
 from datapoints.refusal import Refused
 from driver.site.projects.document import Element
-from driver.site.projects.draft import Draft, key_of
+from driver.site.projects.draft import PERSON, Draft, key_of
 from driver.site.projects.drafts import Drafts
 from driver.site.projects.edits import Editing
 from driver.site.projects.store import Projects
@@ -18,7 +18,6 @@ from driver.web.api import Call, Given, feed, route
 
 DISK_GAP = 2
 MOST_EDITS = 2_000
-BY = "user"
 
 Index = Annotated[int | None, Field(ge=0)]
 
@@ -95,7 +94,7 @@ class Edits(Given):
                         editing.copy(find(edit.key), None if edit.parent is None else find(edit.parent))
             return editing.added
 
-        added = draft.edit(work, BY, self.merge or "")
+        added = draft.edit(work, PERSON, self.merge or "")
         return {"version": draft.version, "keys": list(map(key_of, added))}
 
 
@@ -108,7 +107,11 @@ class Focus(Given):
         draft.focus(elements.get(self.page or ""), [elements[key] for key in self.selection if key in elements])
 
 
-class Saving(Given):
+class Seen(Given):
+    version: int
+
+
+class Saving(Seen):
     overwrite: bool = False
 
 
@@ -157,19 +160,19 @@ class EditorApi:
 
     @route("POST", "/editor/undo")
     async def undo(self, call: Call) -> None:
-        await self._drafts.use(lambda draft: draft.undo(BY))
+        await self._drafts.use(lambda draft: draft.undo(PERSON))
 
     @route("POST", "/editor/redo")
     async def redo(self, call: Call) -> None:
-        await self._drafts.use(lambda draft: draft.redo(BY))
+        await self._drafts.use(lambda draft: draft.redo(PERSON))
 
     @route("POST", "/editor/discard")
-    async def discard(self, call: Call) -> None:
-        await self._drafts.discard()
+    async def discard(self, call: Call, given: Seen) -> None:
+        await self._drafts.discard(given.version)
 
     @route("POST", "/editor/save")
     async def save(self, call: Call, given: Saving) -> None:
-        await self._drafts.save(overwrite=given.overwrite)
+        await self._drafts.save(given.version, overwrite=given.overwrite)
 
 
 def editor_api(projects: Projects, drafts: Drafts) -> list[object]:

@@ -203,6 +203,29 @@ async def test_nothing_typed_is_lost(web, pages, path):
     assert path.read_text() == "# a\n# b\n# c\n"
 
 
+async def test_the_assistant_slips_nothing_past_a_person(web, pages, path):
+    await start(web, "rules = rules/*.txt", wait=45)
+    client = await Raw(web, OLD).open()
+    await approved(web, client.call("vars_query"))
+    code = CodePage(page := await pages.manager(f"/#/code/{NAME}"))
+    await expect(code.text).to_have_value(RULES)
+    await page.evaluate("Date.now = () => 0")  # so that the typing never pauses
+    await code.text.fill("# 0")
+    assert "is open" in await client.call("ce_open_file", path="www/site.css")
+    await code.keys.type("0")
+    await expect(code.text).to_have_value("# 00")
+
+    for old, new, choice in ("00", "1", "Save"), ("1", "2", "Discard"):
+        await code.button(f"Close {NAME}").click()
+        revision = re.search(r"revision: (\w+)", await client.call("ce_read_file", path=NAME))[1]
+        await client.call("ce_apply_edits", path=NAME, revision=revision, edits=[{"oldString": old, "newString": new}])
+        await expect(page.locator(".pane textarea")).to_have_value(f"# {new}")
+        await page.get_by_role("dialog").get_by_role("button", name=choice).click()
+        await expect(page.get_by_text("has just been changed elsewhere").last).to_be_visible()
+    assert "1: # 2" in await client.call("ce_read_file", path=NAME)
+    assert path.read_text() == RULES
+
+
 async def test_changes_and_merges_hold_for_any_texts(web, pages):
     await web.start()
     page = await pages.open()

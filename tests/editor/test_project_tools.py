@@ -15,7 +15,7 @@ from tests.support.chat import NO_TITLES, Chat, use
 from tests.support.editor import HOUSE, Editor, file_of, page_of, start
 from tests.support.installation import root_of
 from tests.support.turns import results
-from tests.support.web import MANAGER_PASSWORD
+from tests.support.web import MANAGER_PASSWORD, Refusal
 
 BUTTON = {"op": "add", "type": "button", "attributes": ["label=All off", "pos=x400y20"]}
 NEEDING_A_PAGE = {
@@ -143,6 +143,32 @@ async def test_a_page_that_closes_in_mid_call(web, tool):
         assert (await ask.editor.state())["dirty"] == is_edit
 
 
+async def test_what_was_not_on_show_is_neither_saved_nor_discarded(web):
+    async with assisted(web, other=HOUSE) as (ask, _):
+        editor = ask.editor
+
+        async def seen():
+            return (await editor.state())["version"]
+
+        async def refuses(version, *actions):
+            for action in actions:
+                with pytest.raises(Refusal, match="just been changed"):
+                    await editor.do(action, version=version)
+
+        await editor.do("open", name="other")
+        of_another = await seen()
+        await editor.do("open", name="house")
+        before = await seen()
+        await editor.edit({"op": "remove", "key": (await editor.keys())["box"]})
+        await refuses(of_another, "save", "discard")
+        await refuses(before, "discard")
+        await editor.do("save", version=before)
+        before = await seen()
+        await ask.edit(BUTTON)
+        await refuses(before, "save", "discard")
+        assert "All off" in await editor.keys() and "All off" not in file_of(web).read_text()
+
+
 async def test_secrets_are_neither_shown_nor_lost(web):
     secretive = f'<web id="w" password="zq-1" url="http://a:zq-2@host/"/><text text="key {MANAGER_PASSWORD}"/><gadget'
     async with assisted(web, house=HOUSE.replace("<gadget", secretive)) as (ask, _):
@@ -152,10 +178,17 @@ async def test_secrets_are_neither_shown_nor_lost(web):
         assert "no picture was taken" in await ask("project_capture_page")
         change = {"op": "set", "object": "w"}
         assert "would lose" in await ask.edit(change | {"attributes": ["url=http://***@other/"]})
-        assert "hidden secret" in await ask.edit({"op": "add", "type": "web", "attributes": ["password=***"]})
-        await ask.edit(change | {"attributes": ["password=***", "url=http://***@host/", "label=***"]})
+        for masked in "password=***", "url=http://***@host/":
+            for edit in {"op": "add", "type": "web"}, {"op": "set", "object": "hello"}:
+                assert "hidden secret" in await ask.edit(edit | {"attributes": [masked]})
+        as_shown = ["password=***", "url=http://***@host/", "label=***"]
+        await ask.edit(change | {"attributes": as_shown, "unset": ["password"]})
         await ask.editor.do("save")
         assert 'password="zq-1" url="http://a:zq-2@host/" label="***"' in file_of(web).read_text()
+        for text, is_taken in ("Wi-Fi password: zq-3", False), ("=$pin == 1", True):
+            await ask.edit({"op": "add", "type": "text", "parent": "garden", "attributes": [f"text={text}"]})
+            assert ("no picture" not in await ask("project_capture_page", page="garden")) == is_taken
+            await ask.editor.do("undo")
 
 
 @pytest.mark.slow

@@ -56,10 +56,12 @@ class Editor:
         return {n["attributes"].get("id") or n["attributes"].get("label") or n["type"]: n["key"] for n in everything}
 
     async def do(self, action, /, **data):
+        if action in ("edits", "save", "discard"):
+            data.setdefault("version", (await self.state())["version"])
         return await self.manager.post(f"/editor/{action}", **data)
 
     async def edit(self, *edits, **more):
-        return await self.do("edits", **{"version": (await self.state())["version"], "edits": edits} | more)
+        return await self.do("edits", edits=edits, **more)
 
 
 class Page:

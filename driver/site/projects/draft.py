@@ -12,6 +12,8 @@ from driver.site.projects.edits import Editing
 
 T = TypeVar("T")
 
+PERSON = "user"
+
 
 class Draft:
     def __init__(self, name: str, data: bytes, revision: str, versions: Iterator[int], *, is_saved: bool) -> None:
@@ -21,7 +23,7 @@ class Draft:
         self.changed_on_disk = False
         self.last_edit: dict[str, str] | None = None
         self._versions = versions
-        self.version = self._first_version = self._restructured = next(versions)
+        self.version = self._first_version = self._restructured = self._assisted = next(versions)
         self.page: Element | None = None
         self.selection: list[Element] = []
         self._settle_focus()
@@ -40,6 +42,12 @@ class Draft:
         """Keys last as long as the draft, and indexes until an object is added, removed or moved."""
         if not (self._restructured if counts_places else self._first_version) <= version <= self.version:
             raise Refused("busy", "the project has changed meanwhile, so this edit was not made; try it again")
+
+    def check_seen(self, version: int, *, is_to_go: bool) -> None:
+        """Nobody saves a model's edit that they have not been shown, or discards anyone's."""
+        if not (self.version if is_to_go else self._assisted) <= version <= self.version:
+            verb = "discarded" if is_to_go else "saved"
+            raise Refused("invalid", f"the project has just been changed, so it was not {verb}; look at it again first")
 
     def edit(self, work: Callable[[Editing], T], by: str, merge: str = "") -> T:
         """Wholly, or not at all."""
@@ -97,6 +105,8 @@ class Draft:
         self.version, self.last_edit = next(self._versions), {"by": by, "summary": summary}
         if is_restructured:
             self._restructured = self.version
+        if by != PERSON:
+            self._assisted = self.version
         self._settle_focus()
 
     def _settle_focus(self) -> None:

@@ -93,16 +93,19 @@ class Drafts:
             self._draft = None
             return closed
 
-    async def discard(self) -> None:
+    async def discard(self, seen: int) -> None:
+        """`seen` is the version that was on show when the person chose."""
         async with self._changing():
+            await self._run(lambda: self._opened().check_seen(seen, is_to_go=True))
             try:
                 await self._adopt(await self._projects.load(self._opened().name))
             except Refused:
                 self._draft = None  # there is no file to go back to
 
-    async def save(self, *, overwrite: bool = False) -> None:
+    async def save(self, seen: int, *, overwrite: bool) -> None:
         async with self._changing():
             draft = self._opened()
+            await self._run(lambda: draft.check_seen(seen, is_to_go=False))
             await self._follow_disk()
             if draft is not self._draft or not (draft.is_dirty or draft.changed_on_disk):
                 return

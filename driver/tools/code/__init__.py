@@ -102,7 +102,7 @@ class CodeTools:
     async def ce_open_file(self, given: Opening, caller: Caller) -> str:
         """Show the user a file in the Code Editor, at a line if you give one."""
         buffer = await self._shown(given.path, given.line)
-        return f"{self._show.cell(buffer.name, 500)} is on show. {self._open_files()}"
+        return f"{self._show.cell(buffer.name, 500)} is open. {self._open_files()}"
 
     @tool
     async def ce_close_file(self, given: File, caller: Caller) -> str:

@@ -9,9 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from driver.config.load import Config
 from driver.site.locality import Locality
+from driver.site.projects.bindings import is_binding
 from driver.site.projects.document import Element, attributes_of
 from driver.site.projects.draft import Draft, key_of
 from driver.site.projects.objects import described
+from driver.site.redaction import without_secrets
 from driver.site.trail import current_trail
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
@@ -99,7 +101,8 @@ class CaptureTools:
     def _shows_secret(self, element: Element) -> bool:
         known = described(element.tag)
         drawn = (value for name, value in attributes_of(element).items() if name in known and known[name].live)
-        return any(self._show.mask(value) != value for value in drawn)
+        # As the reading tools hide it. But in a binding, $pin == 1 only looks like a secret.
+        return any(self._show.mask(value if is_binding(value) else without_secrets(value)) != value for value in drawn)
 
     def _stamped(self, picture: Media, cameras: list[str], caller: Caller) -> Media:
         """A picture names one camera, by which the toolbox judges it: a local-only one, if it shows any."""

@@ -133,11 +133,7 @@ class _Batch:
     def _make(self, editing: Editing, edit: Edit) -> Element:
         _check(edit)
         if edit.op == "add":
-            values = edit.values()
-            if any(
-                MASK in value and self._words.masked(name, value + "x") != value + "x" for name, value in values.items()
-            ):
-                raise ToolError(f"{MASK} stands for a hidden secret. Copy the object that has it, or leave it out")
+            values = self._without_masks({}, edit.values())
             home = self._root if edit.type == "page" else self._draft.page if self._page is None else self._page
             return editing.add(self._parent(edit, home), edit.type, values, edit.index)
         element = self._find(edit.object)
@@ -148,18 +144,23 @@ class _Batch:
             element = editing.copy(element, self._parent(edit, element.getparent()) if edit.parent else None)
         if edit.op != "set" and (edit.index is not None or (edit.op == "move" and edit.parent)):
             editing.move(element, self._parent(edit, element.getparent()), edit.index)
-        editing.set(element, {**dict.fromkeys(edit.unset), **self._without_masks(element, edit.values())})
+        values = self._without_masks(attributes_of(element), edit.values())
+        editing.set(element, {**dict.fromkeys(edit.unset), **values})
         return element
 
-    def _without_masks(self, element: Element, values: dict[str, str]) -> dict[str, str]:
+    def _without_masks(self, present: dict[str, str], values: dict[str, str]) -> dict[str, str]:
         """A value that comes back as it was shown stays as it is."""
-        kept = {}
+        kept = dict(values)
         for name, value in values.items():
-            old = attributes_of(element).get(name, "")
-            if MASK not in value or (shown := self._words.masked(name, old)) == old:
-                kept[name] = value
-            elif value != shown:
+            if MASK not in value:
+                continue
+            old, filled = present.get(name, ""), value.replace(MASK, "zz")
+            if value == (shown := self._words.masked(name, old)):
+                kept[name] = old
+            elif shown != old:
                 raise ToolError(f"{name} holds a secret, shown as {MASK}, which this would lose. The user must edit it")
+            elif self._words.masked(name, filled) != filled:
+                raise ToolError(f"{MASK} stands for a hidden secret. Copy the object that has it, or leave it out")
         return kept
 
     def _find(self, name: str) -> Element:

@@ -1,15 +1,15 @@
 // Saving, closing and making files, with the questions that each may need.
 
-import { announce, confirmed } from "../lib/ui.js";
-import { ask, choice } from "./dialogs.js";
+import { announce, chosen, confirmed } from "../lib/ui.js";
+import { ask } from "./dialogs.js";
 import { close, obtain, order } from "./files.js";
 
 const [MINE, THEIRS] = ["Overwrite it", "Use the disk's text"];
 
 /** Returns whether it was saved. */
-export async function save(file) {
+export async function save(file, heard = file.heard) {
   try {
-    await order("save", file);
+    await order("save", file, heard);
   } catch (error) {
     if (error.code !== "busy" || !error.message.includes("on disk")) throw error;
     if (!(await settle(file))) return false;
@@ -20,29 +20,32 @@ export async function save(file) {
 
 /** For a file that changed underneath. Returns whether this text was saved over it. */
 export async function settle(file) {
+  const { heard } = file;
   const text =
     `Something else wrote ${file.name} after you began to edit. Overwriting loses that change. ` +
     "If you use the disk's text, Undo brings yours back.";
-  const chosen = await choice("The file has changed on disk", text, [THEIRS], [MINE, "danger"]);
-  if (chosen) await (chosen === MINE ? order("save", file, { overwrite: true }) : order("revert", file));
-  return chosen === MINE;
+  const choice = await chosen("The file has changed on disk", text, [THEIRS], [MINE, "danger"]);
+  if (choice) await (choice === MINE ? order("save", file, heard, { overwrite: true }) : order("revert", file, heard));
+  return choice === MINE;
 }
 
 export async function discard(file) {
+  const { heard } = file;
   const text = `${file.name} goes back to its saved text. Undo brings your changes back.`;
-  if (await confirmed("Discard the changes?", text, "Discard")) await order("revert", file);
+  if (await confirmed("Discard the changes?", text, "Discard")) await order("revert", file, heard);
 }
 
 export async function closeAsking(file) {
+  const { heard } = file;
   const isBlank = file.told.is_new && !file.lines.join("");
-  if (!file.isUnsaved || isBlank) return close(file, isBlank);
-  const chosen = await choice(
+  if (!file.isUnsaved || isBlank) return close(file, heard, isBlank);
+  const choice = await chosen(
     "Save before closing?",
     `${file.name} has unsaved changes.`,
     ["Discard", "danger"],
     ["Save", "primary"],
   );
-  if (chosen === "Discard" || (chosen && (await save(file)))) await close(file, chosen === "Discard");
+  if (choice === "Discard" || (choice && (await save(file, heard)))) await close(file, heard, choice === "Discard");
 }
 
 export function newFile({ rules = [], types = [] }, onMade) {

@@ -7,16 +7,6 @@ import { patched } from "./diff.js";
 const MOST_CHANGES = 100;
 const MOST_LINES = 200;
 
-/** `choices` are [verb, kind]. Resolves to the chosen verb, or to nothing. */
-export function choice(title, text, ...choices) {
-  const buttons = choices.map(([verb, kind]) => button(verb, { type: "submit", value: verb, kind }));
-  const actions = h("div", { class: "actions" }, button("Cancel", { type: "submit", autofocus: true }), buttons);
-  const node = dialog(title, h("form", { method: "dialog", class: "stack" }, h("p", null, text), actions), {
-    style: { "--width": "32rem" },
-  });
-  return new Promise((resolve) => node.addEventListener("close", () => resolve(node.returnValue)));
-}
-
 /** Stays open while `use(value)` fails. What that returns is called once it has closed. */
 export function ask(title, name, attributes, hint, verb, use) {
   const input = h("input", {

@@ -8,6 +8,7 @@ const SEND_GAP = 150;
 const RETRY_GAP = 2000;
 const FLUSH_DEADLINE = 10_000;
 const TYPING_PAUSE = 1000;
+const AT_WORK = 3000;
 const UNDO_STEPS = 200;
 
 const newRevision = () => `p${crypto.getRandomValues(new Uint32Array(2)).join("_").padEnd(8, "_")}`;
@@ -21,6 +22,8 @@ export class OpenFile extends EventTarget {
   trouble = null;
   /** The editor's selection and scrolling, for coming back. */
   place = {};
+  /** Counts the edits that came from elsewhere. */
+  heard = 0;
   #base;
   #sent;
   #timer;
@@ -44,6 +47,9 @@ export class OpenFile extends EventTarget {
   }
   get isUnsaved() {
     return this.told.is_new || this.told.on_disk === "gone" || !isSame(this.lines, this.told.saved);
+  }
+  get isBeingTyped() {
+    return Date.now() - this.#lastTyped.time < AT_WORK;
   }
   get canUndo() {
     return this.#past.length > 0;
@@ -86,6 +92,7 @@ export class OpenFile extends EventTarget {
       if (clash)
         toast(`Line ${clash} of ${this.name} was changed elsewhere as you typed. Both versions are there.`, "warning");
       this.#step(lines);
+      this.heard++;
     }
     this.#base = theirs;
     this.#changed();

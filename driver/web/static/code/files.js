@@ -69,15 +69,22 @@ export function arrived(name) {
 /** `verb` is "open" or "create". */
 export const obtain = async (verb, name) => arrived((await api.post(`/code/${verb}`, { name })).name);
 
+/** Nobody saves or discards an edit that came after they were asked. `heard` is what `file.heard` was then. */
+function checkSeen(file, heard) {
+  if (file.heard !== heard) throw new Error(`${file.name} has just been changed elsewhere. Look at it again first.`);
+}
+
 /** Once the driver has all that was typed. */
-export async function order(verb, file, more) {
+export async function order(verb, file, heard, more) {
   await file.flush();
+  checkSeen(file, heard);
   return api.post(`/code/${verb}`, { name: file.name, revision: file.revision, ...more });
 }
 
-export async function close(file, isDiscarding) {
+export async function close(file, heard, isDiscarding) {
   // What the driver will not take can still be discarded.
   await file.flush().catch((error) => (isDiscarding && error.code !== "unreachable") || Promise.reject(error));
+  if (isDiscarding) checkSeen(file, heard);
   const discarding = isDiscarding ? file.revision : "";
   await api
     .post("/code/close", { name: file.name, discarding })

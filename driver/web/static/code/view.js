@@ -21,7 +21,8 @@ export default async function view(root, { signal, path }) {
   const advice =
     "Choose a file from the list, or ask the Assistant to open one. Nothing takes effect until you save it.";
   const blank = emptyState("code", "No file is open", advice, button("New file", { icon: "plus", onclick: onNew }));
-  const work = h("div", { class: "work" }, h("header", null, opener, strip), shown.node, blank);
+  const heading = h("h1", { class: "unseen when-narrow" }, "Code"); // the list's is then out of sight
+  const work = h("div", { class: "work" }, h("header", null, heading, opener, strip), shown.node, blank);
   const node = h("div", { class: "code" }, list.node, work);
   let drawn;
 

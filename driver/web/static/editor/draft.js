@@ -120,6 +120,12 @@ export class Draft extends EventTarget {
     };
   }
 
+  /** Resolves to the version on show, once it has this page's own edits. */
+  async settled() {
+    await Promise.all([this.#queue, ...this.#pending.map((batch) => batch.done)]);
+    return this.open?.version;
+  }
+
   /** POST /editor/<verb>, after all that was asked before. */
   ask(verb, data) {
     return this.#inTurn(() => api.post(`/editor/${verb}`, data));

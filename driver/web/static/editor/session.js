@@ -1,23 +1,15 @@
 // Undoing, saving, discarding and closing the open project.
 
-import { h } from "../lib/dom.js";
-import { action, announce, button, confirmed, dialog, toast } from "../lib/ui.js";
-
-/** Resolves to the label that was chosen, or to "". Each choice is [label, kind]. */
-function chosen(title, text, ...choices) {
-  const buttons = choices.map(([label, kind]) => button(label, { type: "submit", value: label, kind }));
-  const actions = h("div", { class: "actions" }, button("Cancel", { type: "submit", autofocus: true }), buttons);
-  const form = h("form", { method: "dialog", class: "stack" }, h("p", null, text), actions);
-  const node = dialog(title, form, { style: { "--width": "32rem" } });
-  return new Promise((resolve) => node.addEventListener("close", () => resolve(node.returnValue)));
-}
+import { action, announce, chosen, confirmed, toast } from "../lib/ui.js";
 
 export function sessionOf(draft) {
   // What is typed but not yet entered belongs to what the person means to save.
   const enter = () =>
     document.activeElement.closest(".attributes") && document.activeElement.dispatchEvent(new Event("change"));
 
+  // Each choice is about the version that was on show when it was offered.
   async function resolveConflict() {
+    const version = await draft.settled();
     const text = "Something else has changed the project's file. Either that change or your edits will be lost.";
     const choice = await chosen(
       "The file has changed",
@@ -25,15 +17,15 @@ export function sessionOf(draft) {
       ["Load the file", "danger"],
       ["Save mine over it", "danger"],
     );
-    if (choice === "Load the file") await draft.ask("discard");
-    else if (choice) await draft.ask("save", { overwrite: true }).then(() => toast("Saved"));
+    if (choice === "Load the file") await draft.ask("discard", { version });
+    else if (choice) await draft.ask("save", { version, overwrite: true }).then(() => toast("Saved"));
     return Boolean(choice);
   }
 
-  async function save() {
+  async function save(version = draft.open.version) {
     enter();
     try {
-      await draft.ask("save");
+      await draft.ask("save", { version });
     } catch (error) {
       if (error.code === "busy") return resolveConflict();
       throw error;
@@ -43,16 +35,18 @@ export function sessionOf(draft) {
   }
 
   async function discard() {
+    const version = await draft.settled();
     const text = "The project goes back to its saved file. Your edits and the Assistant's will be lost.";
-    if (await confirmed("Discard the unsaved edits?", text, "Discard")) await draft.ask("discard");
+    if (await confirmed("Discard the unsaved edits?", text, "Discard")) await draft.ask("discard", { version });
   }
 
   async function close() {
     if (draft.isDirty) {
+      const version = await draft.settled();
       const text = "The project has edits that are not saved.";
       const choice = await chosen("Save before closing?", text, ["Discard", "danger"], ["Save", "primary"]);
-      if (!choice || (choice === "Save" && !(await save()))) return;
-      if (choice === "Discard") await draft.ask("discard");
+      if (!choice || (choice === "Save" && !(await save(version)))) return;
+      if (choice === "Discard") await draft.ask("discard", { version });
     }
     await draft.ask("close");
   }
@@ -66,7 +60,7 @@ export function sessionOf(draft) {
     );
 
   return {
-    save: action(save),
+    save: action(() => save()),
     discard: action(discard),
     close: action(close),
     resolveConflict: action(resolveConflict),

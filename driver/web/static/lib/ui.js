@@ -97,6 +97,16 @@ export function confirmed(title, text, verb, kind = "danger") {
   return new Promise((resolve) => node.addEventListener("close", () => resolve(node.returnValue === "yes")));
 }
 
+/** `choices` are [verb, kind]. Resolves to the chosen verb, or to nothing. */
+export function chosen(title, text, ...choices) {
+  const buttons = choices.map(([verb, kind]) => button(verb, { type: "submit", value: verb, kind }));
+  const actions = h("div", { class: "actions" }, button("Cancel", { type: "submit", autofocus: true }), buttons);
+  const node = dialog(title, h("form", { method: "dialog", class: "stack" }, h("p", null, text), actions), {
+    style: { "--width": "32rem" },
+  });
+  return new Promise((resolve) => node.addEventListener("close", () => resolve(node.returnValue)));
+}
+
 export async function copy(text) {
   if (!navigator.clipboard) {
     // Browsers give the clipboard only to https and localhost.
