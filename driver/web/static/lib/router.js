@@ -31,11 +31,12 @@ export function route(outlet, views, onView = () => {}) {
     const view = (current = { name, leaving: new AbortController() });
     const root = h("div", { class: "view" });
     const { signal } = view.leaving;
+    // At once, since the view that was left no longer works.
+    fill(outlet, root);
     onView(name);
     try {
       const module = await views[name]();
       if (signal.aborted) return;
-      fill(outlet, root);
       view.navigate = await module.default(root, { signal, ...place });
     } catch (error) {
       if (signal.aborted) return;
