@@ -38,7 +38,8 @@ export default function slider(host, context) {
   /** A number, or null, or a word such as a dimmer's "off", which is no number on every scale. */
   function reported() {
     const value = context.value();
-    return numberOf(now.suffix && value?.endsWith(now.suffix) ? value.slice(0, -now.suffix.length) : value, value || null);
+    const bare = now.suffix && value?.endsWith(now.suffix) ? value.slice(0, -now.suffix.length) : value;
+    return numberOf(bare, value?.trim() || null);
   }
 
   function draw() {

@@ -33,7 +33,8 @@ export default function toggle(host, context) {
     const state = isOn(commanding.wanted ?? context.value());
     control.ariaChecked = state === true;
     control.classList.toggle("unknown", state === null);
-    note.textContent = context.isStale && context.value() ? "out of date" : state === null ? context.value() || "no value" : "";
+    const odd = state === null ? context.value() || "no value" : "";
+    note.textContent = context.isStale && context.value() ? "out of date" : odd;
   }
 
   return {
