@@ -174,3 +174,10 @@ async def test_the_manuals_example_works(bench):
     await bench.web.line.wait_for("k.boiler.pressure", "0.8")
     text = await bench.call("skill_run", name="boiler-check", script="check", input='{"least": 1.2}')
     assert text.endswith('$boiler_alert is now 0.8.\nResult: {"pressure": "0.8", "low": true}')
+
+
+async def test_with_hsyco_a_pattern_for_one_project_sets_no_attribute(bench):
+    """HSYCO would set it in every project."""
+    await bench.start("hsyco.link = true", "p.writable = ui.home.*")
+    text = await bench.run('return ioSet("ui.home.lamp.color", "red")')
+    assert "not allowed to change ui.all.lamp.color" in text and text.endswith("Result: false")

@@ -109,9 +109,7 @@ class ControlTools:
             raise ToolError(NO_UI_SESSIONS)
         if "." in order.project + order.attribute:
             raise ToolError("project and attribute cannot have a dot")
-        # HSYCO sets it in every project, so a pattern for one project must not reach it.
-        project = "all" if self._table.hosts.expects_link else order.project
-        name = parse_name(f"ui.{project}.{order.object}.{order.attribute}")
+        name = parse_name(f"ui.{order.project}.{order.object}.{order.attribute}")
         return await self._writer.attribute(name, order.value, caller)
 
     async def _target(self, text: str, value: str, caller: Caller) -> Point:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from functools import partial
 
 from datapoints.names import Pattern
@@ -68,6 +69,9 @@ class Writer:
         return f"{name} is now {self._show.cell(value)}." if is_ours else f"HSYCO took the new value of {name}."
 
     async def attribute(self, name: str, value: str, caller: Caller) -> str:
+        # HSYCO sets it in every project, so a pattern for one project must not reach it.
+        if self._table.hosts.expects_link:
+            name = re.sub(r"^ui\.[^.]*", "ui.all", name)
         self.permit(name, value, caller)
         await current_trail().intend(write := write_of(name, value))
         await self.command(write, caller)
