@@ -47,6 +47,11 @@ def replace(path: Path, data: bytes) -> None:
     sync_folder(path.parent)
 
 
+def is_read_only(path: Path) -> bool:
+    """A replacement needs only the folder's leave, so it would not notice."""
+    return path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)
+
+
 def replace_shared(link: Path, data: bytes) -> None:
     """For a file of the installer's: its mode, owner and links to it are kept, and a new one takes its folder's."""
     path = link.resolve()

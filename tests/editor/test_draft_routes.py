@@ -58,6 +58,16 @@ async def test_editing_undoing_and_saving(web):
     assert refusal.value.status in (404, 405)
 
 
+async def test_an_unsaved_button_commands_nothing(web):
+    editor, keys = await opened(web)
+    await editor.edit({"op": "set", "key": keys["One"], "attributes": {"datapoint": "$door", "value": "open"}})
+    at = {"project": "house", "revision": (await editor.state())["revision"], "key": keys["One"]}
+    for person in editor.manager, await web.occupant():
+        with pytest.raises(Refusal):
+            await person.post("/project/command", **at)
+    assert web.site.table.get("$door") is None
+
+
 async def test_a_stale_version_is_refused_only_where_it_matters(web):
     editor, keys = await opened(web)
     old = (await editor.state())["version"]

@@ -59,3 +59,6 @@ async def test_a_save_notices_what_changed_underneath(site, projects):
     assert path.read_text() == "<half"
     await projects.save("home", b"<project/>", await projects.revision("home"))
     assert list(path.parent.iterdir()) == [path]
+    path.chmod(0o444)
+    with pytest.raises(Refused, match="read-only"):
+        await projects.save("home", b"<project />", await projects.revision("home"))

@@ -12,7 +12,7 @@ from driver.site.files.reach import Reach, clean
 from driver.site.files.shelf import entries_of
 from driver.site.files.sources import Sources
 from resolvers.errors import Unavailable
-from state.disk import replace_shared
+from state.disk import is_read_only, replace_shared
 
 MAX_LISTED = 5_000
 _LANGUAGES = {".js": "JavaScript", ".java": "Java", ".json": "JSON", ".jsonl": "JSON", ".css": "CSS"}
@@ -90,7 +90,7 @@ class Places:
     def write(self, place: Place, data: bytes) -> None:
         self._admit(path := place.path)
         try:
-            if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+            if is_read_only(path):
                 raise Refused("readonly", f"{place.name} is read-only for the driver's user, so it was not saved")
             path.parent.mkdir(parents=True, exist_ok=True)
             replace_shared(path, data)

@@ -15,7 +15,7 @@ from datapoints.refusal import Refused, excerpt
 from driver.changes import Signal
 from driver.config.load import Config
 from driver.site.projects.document import KEY, MAX_BYTES, Document, Element
-from state.disk import replace_shared
+from state.disk import is_read_only, replace_shared
 
 NAME = re.compile(r"\w[\w.-]{0,63}")
 _CACHED = 16
@@ -137,6 +137,8 @@ class Projects:
                 raise Refused("busy", f"there is a project {excerpt(name)} already")
             if self._revision(name) != replaces:
                 raise Refused("busy", f"the file of the project {excerpt(name)} has changed since it was opened")
+            if is_read_only(path):
+                raise Refused("readonly", f"the file of the project {excerpt(name)} is read-only, so it was not saved")
             path.parent.mkdir(parents=True, exist_ok=True)
             replace_shared(path, data)
         self._keep(name, _Read(None, saved.revision, saved))

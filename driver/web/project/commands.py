@@ -18,7 +18,7 @@ from driver.site.projects.bindings import NUMBER
 from driver.site.projects.document import Element
 from driver.site.projects.looks import Looks, Readings
 from driver.site.projects.objects import described
-from driver.site.visitors import Person
+from driver.site.visitors import MANAGER, Person
 from driver.web.api import Call, route
 from driver.web.commanding import send_command
 from driver.web.project.address import Address
@@ -58,6 +58,8 @@ class CommandsApi:
     @route("POST", "/project/command")
     async def command(self, call: Call, given: Order) -> object:
         """Returns once the datapoint's owner has accepted it."""
+        if call.who == MANAGER:  # whose objects are the draft's, where a model's edit is not yet in effect
+            raise Refused("readonly", "the Project Editor commands nothing; use the project's page")
         self._pace(call.who)
         element = await given.element(self._access, call.who, "button", "switch", "slider")
         try:
