@@ -346,7 +346,7 @@ async def test_a_long_conversation_lays_out_only_what_is_in_sight(web, pages, sc
 
     def lengthen(message):
         item = json.loads(message)
-        if "entries" in item.get("data", ()):
+        if "entries" in (item.get("data") or ()):
             item["data"]["entries"] *= 250
         return json.dumps(item)
 
