@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote
 
 import mcp_types as types
+from anyio.lowlevel import checkpoint_if_cancelled
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -151,7 +152,13 @@ class _Service:
     async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         assert context.request
         seat = self._seat(context)
-        result = await self._desk.call(seat, ToolCall("", params.name, params.arguments or {}), context.request.receive)
+        call = ToolCall("", params.name, params.arguments or {})
+        try:
+            result = await self._desk.call(seat, call, context.request.receive)
+        except asyncio.CancelledError:
+            # Clean-up can swap the SDK's own cancellation for a plain one, which would end the whole session.
+            await checkpoint_if_cancelled()
+            raise
         text = result.text
         if "/files/" in text:
             made = (file for file in self._desk.files(seat) if file.path in result.text)

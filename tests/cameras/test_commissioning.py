@@ -29,7 +29,8 @@ async def test_check_describes_what_works(site, film):
         r"ok +I/O server aigen: openai_compatible answers; model stand-in takes text, image, tools\n"
         r"ok +camera a: H\.265 640x360, \d+ fps, a keyframe every 0\.\d s, newest frame 0\.\d\d s old\n"
         r"ok +camera a, recordings: H\.264 320x240, from 2026-07-14 14:00:00 to 2026-07-14 15:00:01\n"
-        r"ok +camera b: JPEG 640x360, newest frame 0\.\d\d s old\n",
+        r"ok +camera b: JPEG 640x360, newest frame 0\.\d\d s old\n"
+        r"ok +picture links: there are none without an HTTP listener; .*\n",
         result.stdout,
     )
 
@@ -47,7 +48,7 @@ async def test_check_names_the_cause_of_each_failure(site, film):
     result = await aigen("check", "--home", site.home)
     causes = ["check p.api_key", "Connection refused", "refused the login", "raise its timeout", "does not exist"]
     causes.append("set recordings.timezone")
-    for line, cause in zip(result.stdout.splitlines()[2:], causes, strict=True):
+    for line, cause in zip(result.stdout.splitlines()[2:-1], causes, strict=True):
         assert (line.split()[0], cause in line) == ("failed", True), line
     assert (result.returncode, "marker" in result.stdout + result.stderr) == (1, False)
 

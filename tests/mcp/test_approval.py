@@ -213,3 +213,18 @@ async def test_only_the_manager_sees_and_decides_over_http(web, caplog):
     shown = str(await clients.until(lambda item: item["clients"][0]["state"] == "approved"))
     assert TOKENS["laptop"] not in shown and client.headers["Mcp-Session-Id"] not in shown
     await requests.until(lambda item: not item)
+
+
+async def test_a_session_outlasts_a_call_that_is_cancelled_as_its_client_hangs_up(web):
+    await start(web, wait=45)
+    client = await Raw(web, OLD).open()
+    for passes in range(20):
+        call = asyncio.create_task(client.call("sessions_list", 100 + passes))
+        await web.line.wait_for(APPROVAL, "pending")
+        notice = asyncio.create_task(client.post("notifications/cancelled", number=None, requestId=100 + passes))
+        for _ in range(passes):
+            await asyncio.sleep(0)
+        call.cancel()
+        await asyncio.gather(notice, call, return_exceptions=True)
+        assert await client.status() == 200, passes
+        await web.line.write(APPROVAL, "revoke")

@@ -104,6 +104,7 @@ async def test_three_drivers_share_the_load_and_the_rest_carry_on(tmp_path, stan
         await until(lambda: "-pool has exceeded timeout" in log.read_text())
         lost = sender.unanswered(ids)
         assert len(lost) == 2
+        await broker.retained()  # it logs the timeout a pass of its loop before it drops the subscription
         sender.again(lost)
         assert await sender.shares(ids) == {"a": 3, "c": 3}
         # Thawed, it runs what its socket holds: a retried request can be answered twice.
