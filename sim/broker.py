@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -23,6 +23,13 @@ class LoginCheck(BaseAuthPlugin):  # type: ignore[misc]
         return not self.config.user or (session.username, session.password) == (self.config.user, self.config.password)
 
 
+class _Subscriptions(dict[str, object]):
+    """amqtt awaits while it walks them, and drops a new client if another subscribes meanwhile."""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self.keys()))
+
+
 @asynccontextmanager
 async def embedded_broker(port: int, login: tuple[str, str] = ("", "")) -> AsyncIterator[str]:
     """Yields its URL."""
@@ -38,6 +45,7 @@ async def embedded_broker(port: int, login: tuple[str, str] = ("", "")) -> Async
         serving.add_done_callback(lambda _: writer.close())
 
     await broker.start()
+    broker._subscriptions = _Subscriptions()
     server = await asyncio.start_server(accept, "127.0.0.1", port)
     try:
         yield f"mqtt://127.0.0.1:{port}"
