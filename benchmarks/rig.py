@@ -86,3 +86,11 @@ def cpu_seconds(pid: int) -> float:
 
 def memory_mb(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+async def keep_pinging(client, delays: list[float]) -> None:
+    while True:
+        began = time.perf_counter()
+        await client.request("PING")
+        delays.append((time.perf_counter() - began) * 1e3)
+        await asyncio.sleep(0.002)

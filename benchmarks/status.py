@@ -8,6 +8,7 @@ from contextlib import closing
 from itertools import count, cycle, islice
 from pathlib import Path
 
+from benchmarks.rig import keep_pinging
 from sim.building import Building
 from sim.building.catalog import catalog_csv
 from sim.provider import StandIn
@@ -45,14 +46,6 @@ TIMED = """async ([action, argument, text]) => {
     while (!rows().some((row) => row.textContent.includes(text) && isSeen(row)));
     return { took: performance.now() - began, at: Date.now() };
 }"""
-
-
-async def ping(client, delays: list[float]) -> None:
-    while True:
-        began = time.perf_counter()
-        await client.request("PING")
-        delays.append((time.perf_counter() - began) * 1e3)
-        await asyncio.sleep(0.002)
 
 
 async def report(host, values) -> None:
@@ -105,7 +98,7 @@ async def measure(size: int, rate: int, web: Web, browser) -> list[object]:
         await asyncio.sleep(6)  # for the timeline to write the first reports
         delays: list[float] = []
         names = [name for name in building.values if ".flat." in name]
-        tasks = asyncio.create_task(ping(pinger, delays)), asyncio.create_task(flood(host, names, rate))
+        tasks = asyncio.create_task(keep_pinging(pinger, delays)), asyncio.create_task(flood(host, names, rate))
         await asyncio.sleep(3)
         alone, delays[:] = p99(delays), []
         times = await browse(page, thermometer)

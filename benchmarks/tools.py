@@ -4,9 +4,9 @@ import asyncio
 import json
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.rig import keep_pinging
 from sim.building import Building
 from sim.building.catalog import catalog_csv
 from sim.provider import Answer, Call, StandIn
@@ -38,14 +38,6 @@ async def milliseconds(site: Site, client, tool: str) -> float:
     return statistics.median(times)
 
 
-async def ping(client, delays: list[float]) -> None:
-    while True:
-        began = time.perf_counter()
-        await client.request("PING")
-        delays.append((time.perf_counter() - began) * 1e3)
-        await asyncio.sleep(0.002)
-
-
 async def measure(size: int, home: Path, stand_in: StandIn) -> list[object]:
     building, site = Building(size=size), Site(home, stand_in)
     for name in [name for name, device in building.devices.items() if device.kind == "light"][::3]:
@@ -57,7 +49,7 @@ async def measure(size: int, home: Path, stand_in: StandIn) -> list[object]:
         host.send("\n".join(["HOST k.*", *(f"STATE {name} = {value}" for name, value in building.values.items())]))
         for _ in range(size + 1):
             await host.reply()
-        pinging = asyncio.create_task(ping(host, delays))
+        pinging = asyncio.create_task(keep_pinging(host, delays))
         sent = await bytes_sent(site, client)
         first = (stand_in.requests[-1].received - stand_in.requests[-2].received) * 1e3
         times = [await milliseconds(site, client, tool) for tool in CALLS]
