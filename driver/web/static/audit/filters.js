@@ -30,7 +30,7 @@ export function filterForm(onChange, signal) {
     field("Datapoint written", h("input", { name: "datapoint", placeholder: "k.light.*", ...QUIET })),
   );
   const toggle = button("Filters", { icon: "filter", "aria-controls": fields.id, onclick: () => unfold(fields.hidden) });
-  const bar = h("div", { class: "bar" }, h("div", { class: "search" }, icon("search"), search), toggle);
+  const bar = h("div", { class: "bar" }, h("div", { class: "search-box" }, icon("search"), search), toggle);
   const quick = h("div", { class: "row" }, choice("writes", "With writes"), choice("failures", "Failures"));
   const node = h("form", { role: "search", "aria-label": "Filters", oninput, onsubmit }, bar, quick, fields);
   let timer;

@@ -42,7 +42,7 @@ export const facts = (pairs) =>
 export function searchBox(label, placeholder, oninput) {
   const quiet = { autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
   const input = h("input", { type: "search", "aria-label": label, placeholder, maxlength: 256, ...quiet, oninput });
-  return { input, node: h("div", { class: "search" }, icon("search"), input) };
+  return { input, node: h("div", { class: "search-box" }, icon("search"), input) };
 }
 
 /** Sends a command, and shows its owner's answer in `place`. Resolves to whether it was accepted. */
