@@ -9,7 +9,7 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.rig import stand_in
+from benchmarks.support.rig import stand_in
 from benchmarks.turns import throughput
 from state.audit.filters import Filter
 from state.audit.format import Record, Summary, files_of

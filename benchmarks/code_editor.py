@@ -7,7 +7,7 @@ import time
 
 from playwright.async_api import async_playwright, expect
 
-from benchmarks import rig
+from benchmarks.support import rig
 from sim.process import free_port
 
 LINES = 10_000

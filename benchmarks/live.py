@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from statistics import mean
 
-from benchmarks import peers
-from benchmarks.asking import asker
-from benchmarks.footage import Clip, Playing, play
-from benchmarks.rig import cpu_seconds, memory_mb
+from benchmarks.support import peers
+from benchmarks.support.asking import asker
+from benchmarks.support.footage import Clip, Playing, play
+from benchmarks.support.rig import cpu_seconds, memory_mb
 from resolvers.cameras.live import LINGER
 from tests.support.services import MediaServer, mediamtx
 

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 from itertools import product
 from pathlib import Path
 
-from benchmarks.rig import cpu_seconds
+from benchmarks.support.rig import cpu_seconds
 from sim.building import Building
 from sim.building.catalog import catalog_csv
 from sim.process import free_port

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import rig
+from benchmarks.support import rig
 from sim.provider import Answer, StandIn
 from tests.support.mqtt import Broker
 from tests.support.time import until

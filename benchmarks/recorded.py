@@ -15,10 +15,10 @@ from statistics import mean, median
 import av
 from PIL import Image
 
-from benchmarks import peers
-from benchmarks.asking import asker
-from benchmarks.footage import FPS, SECONDS, Clip, clip_time
-from benchmarks.rig import memory_mb
+from benchmarks.support import peers
+from benchmarks.support.asking import asker
+from benchmarks.support.footage import FPS, SECONDS, Clip, clip_time
+from benchmarks.support.rig import memory_mb
 
 START = datetime(2026, 6, 1, tzinfo=UTC).timestamp()
 SAMPLES = 30

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.rig import Driver, Link, cpu_seconds, driver, stand_in
+from benchmarks.support.rig import Driver, Link, cpu_seconds, driver, stand_in
 from driver.config.load import load
 from driver.rules.check import rule_problems
 from state import disk

@@ -8,7 +8,7 @@ from contextlib import closing
 from itertools import count, cycle, islice
 from pathlib import Path
 
-from benchmarks.rig import keep_pinging
+from benchmarks.support.rig import keep_pinging
 from sim.building import Building
 from sim.building.catalog import catalog_csv
 from sim.provider import StandIn

@@ -9,8 +9,8 @@ from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
-from benchmarks import rig
-from benchmarks.feeds import LineFeed
+from benchmarks.support import rig
+from benchmarks.support.feeds import LineFeed
 from datapoints.table import Table
 from driver.clock import system_clock
 from driver.config.load import load
@@ -41,14 +41,6 @@ def recorded(home: Path) -> int:
         return reader.counts(Selection(lambda name: name[:2] == "k.", 0, micros(time.time()) + DAY, (CHANGE,))).total()
 
 
-async def ping(link: rig.Link, delays: list[float]) -> None:
-    while True:
-        began = time.perf_counter()
-        await link.request("PING")
-        delays.append(time.perf_counter() - began)
-        await asyncio.sleep(0.005)
-
-
 async def record(url: str, names: int, *settings: str) -> None:
     with rig.driver(url, "openai_compatible", *settings) as driver:
         await (feed := LineFeed()).attach(driver)
@@ -58,7 +50,7 @@ async def record(url: str, names: int, *settings: str) -> None:
         feed.send({f"k.d{number}.power": "start" for number in range(names)} | {"k.ready": "1"})
         await link.until(b'"1"\n')
         await asyncio.sleep(2)
-        pinging = asyncio.create_task(ping(link, delays))
+        pinging = asyncio.create_task(rig.keep_pinging(link, delays))
         cpu, began, sent = rig.cpu_seconds(driver.pid), time.perf_counter(), 0
         while (elapsed := time.perf_counter() - began) < SECONDS:
             for number in range(sent, sent := int(elapsed * RATE)):
@@ -70,7 +62,7 @@ async def record(url: str, names: int, *settings: str) -> None:
         cuts = statistics.quantiles(delays, n=100)
         print(
             f"  {names:6} names{', off' if settings else '':5}: {recorded(driver.home)} of {sent} recorded; "
-            f"PING {cuts[49] * 1e3:.1f} ms, p99 {cuts[98] * 1e3:.1f} ms; {cpu / SECONDS:.0%} of a core"
+            f"PING {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms; {cpu / SECONDS:.0%} of a core"
         )
 
 

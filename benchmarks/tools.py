@@ -6,7 +6,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.rig import keep_pinging
+from benchmarks.support.rig import keep_pinging
 from sim.building import Building
 from sim.building.catalog import catalog_csv
 from sim.provider import Answer, Call, StandIn

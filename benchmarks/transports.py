@@ -8,8 +8,8 @@ import time
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from benchmarks import rig
-from benchmarks.feeds import FEEDS, LineFeed
+from benchmarks.support import rig
+from benchmarks.support.feeds import FEEDS, LineFeed
 from driver.tasks import Tasks
 from sim.process import free_port
 from tests.support.serial import Cable, hello

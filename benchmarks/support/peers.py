@@ -11,7 +11,7 @@ from pathlib import Path
 import av
 from PIL import Image
 
-from benchmarks.rig import cpu_seconds
+from benchmarks.support.rig import cpu_seconds
 
 SIZE = (1280, 720)
 _FFMPEG = ["ffmpeg", "-hide_banner", "-nostdin", "-loglevel", "fatal"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from benchmarks.rig import PASSWORD, Driver, driver
+from benchmarks.support.rig import PASSWORD, Driver, driver
 from driver.config.values import Address
 from driver.transports.client import LineClient
 from sim.background import in_background
