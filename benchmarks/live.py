@@ -1,6 +1,5 @@
 """Live frames from MediaMTX, beside the alternatives' methods. Needs ffmpeg, and the services of .ci/services."""
 
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from statistics import mean
 from benchmarks.support import peers
 from benchmarks.support.asking import asker
 from benchmarks.support.footage import Clip, Playing, play
+from benchmarks.support.parts import chosen
 from benchmarks.support.rig import cpu_seconds, memory_mb
 from resolvers.cameras.live import LINGER
 from tests.support.services import MediaServer, mediamtx
@@ -120,7 +120,8 @@ def crowds(server: MediaServer) -> None:
 
 
 if __name__ == "__main__":
-    parts = [part for part in (methods, formats, crowds) if part.__name__ in sys.argv or len(sys.argv) == 1]
+    parts = chosen(methods, formats, crowds)
+    peers.require_ffmpeg()
     with tempfile.TemporaryDirectory() as folder, mediamtx(Path(folder)) as media_server:
         for part in parts:
             part(media_server)

@@ -3,7 +3,6 @@
 import os
 import random
 import shutil
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from PIL import Image
 from benchmarks.support import peers
 from benchmarks.support.asking import asker
 from benchmarks.support.footage import FPS, SECONDS, Clip, clip_time
+from benchmarks.support.parts import chosen
 from benchmarks.support.rig import memory_mb
 
 START = datetime(2026, 6, 1, tzinfo=UTC).timestamp()
@@ -106,7 +106,8 @@ def look_ups(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    parts = chosen(frames, look_ups)
+    peers.require_ffmpeg()
     with tempfile.TemporaryDirectory() as scratch:
-        for part in frames, look_ups:
-            if part.__name__ in sys.argv or len(sys.argv) == 1:
-                part(Path(scratch))
+        for part in parts:
+            part(Path(scratch))

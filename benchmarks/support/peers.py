@@ -1,7 +1,9 @@
 """The alternatives' ways of getting a frame, re-enacted. Each ends at the JPEG; none has to reach a provider."""
 
 import io
+import shutil
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +21,11 @@ _ONE_JPEG = ["-frames:v", "1", "-c:v", "mjpeg", "-vf", "scale=-1:720", "-f", "im
 
 # How to get a JPEG, and how to read the CPU time spent so far on keeping that possible.
 Standing = tuple[Callable[[], bytes], Callable[[], float]]
+
+
+def require_ffmpeg() -> None:
+    if not shutil.which("ffmpeg"):
+        sys.exit("the peers need ffmpeg on PATH; on Debian, run `sudo apt-get install ffmpeg`")
 
 
 def one_shot(url: str, codec: str = "libx264") -> bytes:
