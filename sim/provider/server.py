@@ -41,6 +41,8 @@ class StandIn:
         self.models = list(models)
         self.script: deque[Answer | Fault] = deque()  # one per valid generation request, then the default answer
         self.delay = 0.0  # before a default answer
+        # Chooses the reply when the script is empty. None is the default answer.
+        self.respond: Callable[[Seen], Answer | Fault | None] = lambda _: None
         self.requests: list[Seen] = []  # the last `keep` valid generation requests
         self.rejections: list[str] = []  # why the last `keep` invalid requests were refused
         self.listings = 0
@@ -125,7 +127,7 @@ class StandIn:
         wire.check_fit(seen, model)
         self._record(self.requests, seen)
 
-        step = self.script.popleft() if self.script else default_answer(seen, self.delay)
+        step = self.script.popleft() if self.script else self.respond(seen) or default_answer(seen, self.delay)
         if isinstance(step, Fault):
             return _fail(wire, step, model)
         if step.gate:

@@ -1,4 +1,4 @@
-"""Finds the JavaScript processes that a test has caused."""
+"""Finds the processes that a test has caused."""
 
 import os
 from contextlib import suppress
@@ -11,6 +11,17 @@ def sandboxes(parent=None):
         with suppress(OSError):
             is_child = int(_status(process.name)[1]) == (parent or os.getpid())
             if is_child and b"driver.sandbox.child" in (process / "cmdline").read_bytes():
+                found.append(int(process.name))
+    return found
+
+
+def group_of(leader):
+    """The living members of a process group."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            state, _, group, *_ = _status(process.name)
+            if int(group) == leader and state != "Z":
                 found.append(int(process.name))
     return found
 
