@@ -75,12 +75,7 @@ class ChatFolder:
                 whole, size = data.rfind(b"\n") + 1, len(data)
         if whole < size:
             os.truncate(self._records, whole)
-        try:
-            disk.append(self._records, lines)
-        except OSError:
-            with suppress(OSError):  # or the next try would repeat the lines that did fit
-                os.truncate(self._records, whole)
-            raise
+        disk.append(self._records, lines)
 
 
 def saved_chats(folder: Path, problems: list[str]) -> list[tuple[ChatFolder, Head]]:
@@ -90,6 +85,7 @@ def saved_chats(folder: Path, problems: list[str]) -> list[tuple[ChatFolder, Hea
         if path.suffix == _DELETED or (not path.suffix and _was_never_saved(path)):
             shutil.rmtree(path, ignore_errors=True)
         elif not path.suffix:
+            disk.sweep(path)
             chat = ChatFolder(path)
             try:
                 found.append((chat, chat.head()))

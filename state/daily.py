@@ -1,6 +1,7 @@
 """A folder of files that each hold a UTC day, or part of one, so that forgetting is deleting a file."""
 
 import re
+import shutil
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -10,6 +11,9 @@ from state import disk
 
 _PARTS = 8  # at the size limit, the oldest eighth goes
 _LARGEST_PART = 256_000_000
+# On a disk too small for its limit, a folder stops growing in time to leave this share free. It may always have the
+# other share, so that something else that fills the disk does not wipe it out.
+_LEFT_FREE, _ASSURED = 1 / 40, 1 / 20
 
 
 class Part(NamedTuple):
@@ -58,7 +62,12 @@ class DailyFiles:
         expired = sorted({part.day for part in others if part.day < current.day})[: -self.days]
         # A file that a wrong clock dated in the future goes with those written after it.
         last_expired = max((part.number for part in others if part.day in expired), default=0)
-        room = self._max_bytes - self.part_bytes
+        disk_bytes, _, free = shutil.disk_usage(self.folder)
+        most = self._max_bytes
+        if assured := int(disk_bytes * _ASSURED):  # some shares tell no size
+            most = min(most, max(assured, int(sum(part.size for part in others) + free - disk_bytes * _LEFT_FREE)))
+            self.part_bytes = min(self.part_bytes, assured // _PARTS)
+        room = most - self.part_bytes
         for part in reversed(others):
             is_old = part.day in expired or (part.day > current.day and part.number < last_expired)
             room -= 0 if is_old else part.size

@@ -1,14 +1,28 @@
 """Writes that survive a crash, and that only the driver's user can read."""
 
+import errno
 import os
 import stat
-import tempfile
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_shared_draft = threading.Lock()
 
 
 class StateError(Exception):
     """The state folder cannot be used. The message says why."""
+
+
+@contextmanager
+def if_disk_allows() -> Iterator[None]:
+    """A full or read-only disk must not keep the driver from starting. Wrong permissions are a mistake, and do."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+            raise
 
 
 def make_folder(path: Path) -> None:
@@ -24,12 +38,18 @@ def private(path: str, flags: int) -> int:
 
 
 def append(path: Path, data: bytes) -> None:
-    """Add to a file that exists."""
-    with path.open("r+b") as file:
-        file.seek(0, os.SEEK_END)
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    """Add to a file that exists. A failure leaves none of the data."""
+    size = path.stat().st_size
+    try:
+        with path.open("r+b") as file:
+            file.seek(size)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError:
+        with suppress(OSError):
+            os.truncate(path, size)
+        raise
 
 
 def replace(path: Path, data: bytes) -> None:
@@ -47,6 +67,13 @@ def replace(path: Path, data: bytes) -> None:
     sync_folder(path.parent)
 
 
+def sweep(folder: Path) -> None:
+    """Removes what a crash left of a replacement."""
+    for draft in folder.glob("*.tmp"):
+        with suppress(OSError):
+            draft.unlink()
+
+
 def is_read_only(path: Path) -> bool:
     """A replacement needs only the folder's leave, so it would not notice."""
     return path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)
@@ -56,19 +83,23 @@ def replace_shared(link: Path, data: bytes) -> None:
     """For a file of the installer's: its mode, owner and links to it are kept, and a new one takes its folder's."""
     path = link.resolve()
     old = path.stat() if (exists := path.exists()) else path.parent.stat()
-    descriptor, draft = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            for owner in (-1, old.st_gid), (old.st_uid, -1):
-                with suppress(PermissionError):
-                    os.fchown(descriptor, *owner)
-            os.fchmod(descriptor, stat.S_IMODE(old.st_mode) if exists else old.st_mode & 0o664)
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    # Always the same name, so that crashes leave one at most.
+    draft = path.with_name(f".{path.name}.aigen.tmp")
+    with _shared_draft:
+        draft.unlink(missing_ok=True)
+        try:
+            with open(draft, "xb", opener=private) as file:
+                descriptor = file.fileno()
+                for owner in (-1, old.st_gid), (old.st_uid, -1):
+                    with suppress(PermissionError):
+                        os.fchown(descriptor, *owner)
+                os.fchmod(descriptor, stat.S_IMODE(old.st_mode) if exists else old.st_mode & 0o664)
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
     sync_folder(path.parent)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from state.disk import StateError, make_folder, private
+from state.disk import StateError, if_disk_allows, make_folder, private
 
 
 def sessions_folder(home: Path, ioserver: str) -> Path:
@@ -55,14 +55,24 @@ def locked(home: Path) -> Iterator[None]:
     path = home / "state/drivers/aigen.lock"
     with ExitStack() as stack:
         try:
-            make_folder(path.parent)
-            file = stack.enter_context(open(path, "ab+", buffering=0, opener=private))
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # The folder can be locked on any disk. Only the file's lock reaches other machines on a share.
+            stack.callback(os.close, folder := os.open(home, os.O_RDONLY))
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            with if_disk_allows():
+                make_folder(path.parent)
+                file = stack.enter_context(open(path, "ab+", buffering=0, opener=private))
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                file.truncate(0)
+                file.write(str(os.getpid()).encode())
         except BlockingIOError:
-            raise StateError(f"another aigen driver is running on {home} (process {path.read_text()})") from None
+            raise StateError(f"another aigen driver is running on {home}{_holder(path)}") from None
         except OSError as error:
             raise StateError(f"cannot write in {path.parent}: {error.strerror}") from error
-        file.truncate(0)
-        with suppress(OSError):  # a full disk must not keep the driver from starting
-            file.write(str(os.getpid()).encode())
         yield
+
+
+def _holder(lock: Path) -> str:
+    with suppress(OSError, ValueError):
+        if os.access(lock, os.W_OK):  # or it names an earlier one
+            return f" (process {int(lock.read_text())})"
+    return ""

@@ -2,16 +2,15 @@
 
 import asyncio
 import itertools
-import logging
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from providers.messages import Turn
 from state import disk
 from state.conversation import Conversation, Damaged, decode, encode, encode_update
-
-log = logging.getLogger(__name__)
+from state.outage import Outage
 
 _SUFFIX = ".jsonl"
 # Appending keeps a turn's cost level however long the history is; rewriting now and then keeps the file's size level.
@@ -37,6 +36,7 @@ class SessionStore:
         # The writer's own.
         self._on_disk: dict[str, _OnDisk] = {}
         self._unsaved: dict[str, Conversation | None] = {}
+        self._outage = Outage(f"sessions in {folder}")
 
     async def load(self) -> Loaded:
         try:
@@ -66,9 +66,9 @@ class SessionStore:
             self._save(session_id, conversation, afresh=True)
 
     def _load(self) -> Loaded:
-        disk.make_folder(self._folder)
-        for draft in self._folder.glob("*.tmp"):
-            draft.unlink()
+        with disk.if_disk_allows():
+            disk.make_folder(self._folder)
+        disk.sweep(self._folder)
         loaded = Loaded()
         for path in sorted(self._folder.glob("*" + _SUFFIX)):
             try:
@@ -84,8 +84,7 @@ class SessionStore:
         on_disk = self._on_disk.pop(session_id, None)
         try:
             if conversation is None:
-                path.unlink(missing_ok=True)
-                disk.sync_folder(self._folder)
+                _delete(path)
             elif on_disk and not afresh and path.exists() and (update := _update(on_disk, conversation)):
                 disk.append(path, update)
                 self._on_disk[session_id] = _OnDisk(conversation.turns, on_disk.appended + 1)
@@ -93,11 +92,13 @@ class SessionStore:
                 disk.replace(path, encode(conversation))
                 self._on_disk[session_id] = _OnDisk(conversation.turns)
         except OSError as error:
-            if session_id not in self._unsaved:
-                log.error("cannot %s %s: %s", "save" if conversation else "delete", path, error.strerror)
+            self._outage.begin(error)
             self._unsaved[session_id] = conversation
             return error
         self._unsaved.pop(session_id, None)
+        # To be rid of a session that was never saved shows nothing about the disk.
+        if conversation and not self._unsaved:
+            self._outage.end()
         return None
 
 
@@ -111,6 +112,13 @@ def _update(on_disk: _OnDisk, conversation: Conversation) -> bytes | None:
     if len(new) == 1 or (old and new and new[-2] is old[-1] and len(new) <= len(old) + 1):
         return encode_update(conversation, new[-1])
     return None
+
+
+def _delete(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        path.stat()  # a read-only disk refuses to delete even what is not there
+        path.unlink()
+        disk.sync_folder(path.parent)
 
 
 def _set_aside(path: Path) -> Path:

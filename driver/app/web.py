@@ -7,6 +7,7 @@ from driver.app.parts import Parts
 from driver.assistant.assistant import Assistant
 from driver.config.values import Address
 from driver.site.visitors import Role
+from driver.tasks import Tasks
 from driver.web.approvals import approvals_api
 from driver.web.audit import audit_api
 from driver.web.chat import chat_api
@@ -43,6 +44,9 @@ async def serve_http(address: Address, parts: Parts, restart: Callable[[], None]
         )
         routes += await stack.enter_async_context(mcp)
     file = stack.enter_context(closing(SignInFile(sign_ins_file(config.home))))
+    upkeep = Tasks()
+    stack.push_async_callback(upkeep.cancel_all)
+    upkeep.start(file.keep_up(), "saving sign-ins")
     sign_ins = SignIns(config, file, await file.load(), parts.clock)
     parts.skills.has_manager = sign_ins.has_manager
     for role, groups in (await _groups(parts, sign_ins, restart, stack)).items():

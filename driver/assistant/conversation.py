@@ -23,6 +23,7 @@ from driver.tasks import Tasks
 from state.chat import Entry, Head, KeptTurn, Record, Step, Summary, Totals
 from state.chat_folder import ChatFolder
 from state.conversation import Damaged
+from state.outage import Outage
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class Keeping:
     writes: Tasks
     in_memory: set["Conversation"]
     on_change: Callable[["Conversation", Totals], None]
+    outage: Outage
 
 
 def no_such_conversation() -> Refused:
@@ -169,9 +171,10 @@ class Conversation:
                     lines, files = self._late_lines + record.line(), {**self._late_files, **change.files}
                     await self._on_thread(partial(self._folder.write, lines, files, is_first=not self.is_saved))
                     self.is_saved, self._late_lines, self._late_files = True, b"", {}
+                    if not any(each.is_behind for each in self._keeping.in_memory):
+                        self._keeping.outage.end()
             except OSError as error:
-                if not self._late_lines:
-                    log.error("cannot save %s: %s", self._folder.path, error.strerror)
+                self._keeping.outage.begin(error)
                 if instead := if_unsaved(error):
                     record = self._record(instead)
                     self._late_lines += record.line()

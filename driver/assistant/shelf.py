@@ -25,6 +25,7 @@ from driver.tasks import Tasks
 from state.chat import ChatState, Head, Totals
 from state.chat_folder import ChatFolder, saved_chats
 from state.home import assistant_folder
+from state.outage import Outage
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +46,9 @@ class Shelf:
         self._in_memory: set[Conversation] = set()
         self._threads = ThreadPoolExecutor(4, "assistant")
         secrets_of = partial(masked_for, config=config)
+        outage = Outage(f"Assistant's conversations in {assistant_folder(config.home)}")
         self._keeping = Keeping(
-            cache, config.limits.attachments, secrets_of, self._threads, Tasks(), self._in_memory, self._note
+            cache, config.limits.attachments, secrets_of, self._threads, Tasks(), self._in_memory, self._note, outage
         )
 
     @asynccontextmanager

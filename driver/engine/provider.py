@@ -67,8 +67,8 @@ class Provider:
 
     @property
     def obstacle(self) -> str:
-        """Why its budget lets no request leave, or soon will not, or empty."""
-        return self._account.problem if self._account else ""
+        """Why its budget lets no request leave, or empty."""
+        return self._account.obstacle if self._account else ""
 
     async def check(self, tier: Tier) -> Choice:
         """Show, without spending tokens, that the provider answers, and take note of its models."""

@@ -166,18 +166,16 @@ class Session:
 
     async def _run(self, message: Message, history: Sequence[Turn], outcome: Outcome) -> None:
         question = await message.after(history)
-        if error := await self._saved():
-            outcome.error = _unsaved(error)
-        else:
-            await self._around.answer(question, outcome)
+        await self._saved()
+        await self._around.answer(question, outcome)
         assert self._turn
         self._turn.is_ending = True
-        while True:
+        before, after = self._conversation, self._as_it_will_be()
+        self._save(after)
+        if error := await self._saved():  # the site must go on answering, and the store will try again
+            outcome.warnings.insert(0, f"this turn could not be saved yet, so a restart may lose it: {error.strerror}")
             before, after = self._conversation, self._as_it_will_be()
             self._save(after)
-            if not (error := await self._saved()) or outcome.error:
-                break
-            outcome.error = _unsaved(error)
         self._conversation = after if self._conversation is before else self._as_it_will_be()
         self._end(message, outcome)
 
@@ -278,7 +276,3 @@ class Session:
 
 def _unstaged(state: SessionState) -> SessionState:
     return replace(state, staged=(), staged_anonymously=False) if state.staged else state
-
-
-def _unsaved(error: OSError) -> str:
-    return f"the session could not be saved: {error.strerror}"

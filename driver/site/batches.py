@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from driver.clock import Clock
 from driver.tasks import Tasks, wait_at_most
-from state import database
+from state.outage import Outage
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +37,16 @@ class Laps:
 
 class Batches:
     def __init__(self, subject: str) -> None:
-        self.failure = ""  # why the last write failed
-        self._subject = subject
+        self._subject, self._outage = subject, Outage(subject)
         self._thread = ThreadPoolExecutor(1, subject)
         self._due = asyncio.Event()
         self._next_done = asyncio.Event()
         self._is_wanted = self._stopping = False
+
+    @property
+    def failure(self) -> str:
+        """Why the last write failed."""
+        return self._outage.reason
 
     def hurry(self) -> None:
         self._due.set()
@@ -58,13 +62,9 @@ class Batches:
         try:
             result = await asyncio.get_running_loop().run_in_executor(self._thread, work)
         except (OSError, sqlite3.Error) as error:
-            if not self.failure:
-                log.error("the %s cannot be written: %s", self._subject, database.reason(error))
-            self.failure = database.reason(error)
+            self._outage.begin(error)
             return None
-        if self.failure:
-            log.info("the %s can be written again", self._subject)
-        self.failure = ""
+        self._outage.end()
         return result
 
     @asynccontextmanager

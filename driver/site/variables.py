@@ -1,7 +1,6 @@
 """Variables: datapoints named $name, which hold what is written to them. Those ending in ! are saved."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -12,13 +11,11 @@ from datapoints.table import Pending, Table
 from driver.tasks import wait_at_most
 from state import variables as saved_variables
 from state.home import variables_file
-
-log = logging.getLogger(__name__)
+from state.outage import RETRY_PAUSE, Outage
 
 MAX_SAVED = 10_000
 # A counter that changes all day must not wear out an SD card.
 SAVE_PAUSE = 1
-RETRY_PAUSE = 15
 
 
 class Variables:
@@ -28,7 +25,7 @@ class Variables:
         self._table, self._path, self._saved = table, path, saved
         self._adopted: set[str] = set()
         self._set_here = set(saved)
-        self._unsaved = False
+        self._unsaved, self._outage = False, Outage(f"variables in {path}")
         self._waiting: list[asyncio.Future[Refused | None]] = []
         self._changed, self._awaited = asyncio.Event(), asyncio.Event()
         self._stopping = False
@@ -68,15 +65,12 @@ class Variables:
 
     async def save_changes(self) -> None:
         """Until `stop`, and once more after it."""
-        failure = None
         while True:
             await self._changed.wait()
             self._changed.clear()
             self._awaited.clear()
             is_last, waiting, self._waiting = self._stopping, self._waiting, []
-            earlier, failure = failure, await self._save()
-            if failure and not earlier:
-                log.error("%s cannot be written, and will be tried again: %s", self._path, failure)
+            failure = await self._save()
             for saving in waiting:
                 if not saving.done():
                     reason = f"done, but not yet saved, so a restart may undo it: {failure}"
@@ -97,7 +91,9 @@ class Variables:
                 await asyncio.to_thread(saved_variables.write, self._path, dict(self._saved))
             except OSError as error:
                 self._mark_unsaved()
+                self._outage.begin(error)
                 return error.strerror
+            self._outage.end()
         return None
 
     def _mark_unsaved(self) -> None:

@@ -1,11 +1,11 @@
 import asyncio
 import errno
+import os
 
 import pytest
 
 from driver.assistant import shelf
 from sim.provider import Answer
-from state import disk
 from state.chat_folder import ChatFolder
 from tests.support.chat import NO_TITLES, Chat, use
 from tests.support.time import until
@@ -22,13 +22,13 @@ async def listed(caller):
 
 @pytest.fixture
 def fill_disk(monkeypatch):
-    append = disk.append
+    """The data gets into the file, as part of it would, before the failure shows."""
+    fsync = os.fsync
 
-    def half(path, data):
-        append(path, data[: len(data) // 2])
+    def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    return lambda is_full=True: monkeypatch.setattr(disk, "append", half if is_full else append)
+    return lambda is_full=True: monkeypatch.setattr(os, "fsync", full if is_full else fsync)
 
 
 async def test_files_are_private_and_a_message_costs_the_same_however_late(start, site, stand_in):

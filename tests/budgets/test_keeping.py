@@ -70,22 +70,17 @@ async def test_a_damaged_file_is_no_fresh_budget(site, stand_in):
     assert (await (await site.start(profile="p.budget.requests.day = 1")).ask("hello"))["status"] == "idle"
 
 
-async def test_what_cannot_be_saved_is_not_spent(site, stand_in, monkeypatch, virtual_time):
+async def test_on_a_full_disk_the_cap_is_kept_in_memory(site, stand_in, monkeypatch, virtual_time):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    client = await site.start(profile="p.budget.requests.day = 10")
+    client = await site.start(profile="p.budget.requests.day = 3")
     with monkeypatch.context() as patch:
         patch.setattr(budgets, "write", full)
-        for _ in range(2):
-            assert "No space left" in (await client.ask("hello"))["error"]
-        await virtual_time.advance(2)
-        await client.wait_for("aigen.budget.spent", "1")
-    assert not stand_in.requests
+        assert [(await client.ask(f"number {n}"))["status"] for n in range(4)] == ["idle"] * 3 + ["error"]
+    assert len(stand_in.requests) == 3
     await virtual_time.advance(15)
-    await until(lambda: (site.home / "state/budgets/spare.json").exists())
-    await client.wait_for("aigen.budget.spent", "0")
-    assert (await client.ask("hello"))["status"] == "idle"
+    assert (await until(lambda: budgets.read(site.home / "state/budgets"))).profiles["p"].day[0] == 3
 
 
 @pytest.mark.slow

@@ -123,7 +123,7 @@ async def test_a_damaged_file_is_set_aside_and_the_rest_load(site, caplog, damag
 
 
 @pytest.mark.parametrize("failing", [1, 2])
-async def test_a_turn_that_cannot_be_saved_is_an_error_and_the_file_recovers(site, monkeypatch, failing):
+async def test_a_turn_that_cannot_be_saved_says_so_and_the_file_recovers(site, monkeypatch, failing):
     client = await site.start(session_persist=True)
     site.stand_in.script.append(Answer("one"))
     await client.ask("first")
@@ -136,12 +136,12 @@ async def test_a_turn_that_cannot_be_saved_is_an_error_and_the_file_recovers(sit
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(disk, "append", append_half)
+    site.stand_in.script.append(Answer("two"))
     values = await client.ask("second")
-    assert (values["status"], values["response"]) == ("error", "one")
-    assert values["error"] == "the session could not be saved: No space left on device"
-    assert len(site.stand_in.requests) == failing
+    assert (values["status"], values["response"]) == ("idle", "two")
+    assert ("could not be saved yet, so a restart may lose it: No space left" in values["warning"]) == (failing == 2)
     await (await site.restart()).ask("third")
-    assert site.conversation == ["first", "one", "third"]
+    assert site.conversation == ["first", "one", "second", "two", "third"]
 
 
 @pytest.mark.parametrize(

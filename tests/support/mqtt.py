@@ -55,15 +55,15 @@ class Broker:
         await self._running.aclose()
 
     async def dashboard(self, topics="#"):
-        return await self._clients.enter_async_context(self._dashboard(topics))
+        return await self._clients.enter_async_context(self.visiting(topics))
 
     async def retained(self, topics="#"):
-        async with self._dashboard(topics) as dashboard:
+        async with self.visiting(topics) as dashboard:
             await asyncio.sleep(0.15)
             return {topic: text for topic, text in dashboard.stored.items() if topic_matches_sub(topics, topic)}
 
     @asynccontextmanager
-    async def _dashboard(self, topics):
+    async def visiting(self, topics):
         dashboard = Dashboard(client := Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False))
         client.on_message = dashboard.receive
         client.on_connect = lambda *_: client.subscribe(topics)

@@ -13,6 +13,7 @@ from driver.site.trail import Spending
 from providers.adapter import Request
 from providers.errors import Failure, ProviderError
 from providers.prices import Price
+from state.outage import Outage
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ class Books(Protocol):
 
     calendar: Calendar
     unreadable: str  # why earlier use is not known
-    unwritable: str  # why the last write failed
+    outage: Outage
 
     def turn_day(self) -> None: ...
 
@@ -65,11 +66,6 @@ class Account:
             return f"{self._key(cap)} is used up: {use}; it renews at {renewal:%Y-%m-%d %H:%M}"
         return ""
 
-    @property
-    def problem(self) -> str:
-        """Why requests are refused, or soon will be."""
-        return self.obstacle or (self._books.unwritable if self.caps else "")
-
     def lacks_price(self, model_id: str, price: Price | None) -> str:
         if price or not (cap := next((cap for cap in self.caps if cap.measure == "cost"), None)):
             return ""
@@ -83,7 +79,7 @@ class Account:
         if self.caps:
             self._check(request, price)
             self.tally.expect(reserved := at_most(request, price))
-            if self._queue.locked() or self._crowded() or not self.tally.is_covered(self.caps, reserved + ONE_REQUEST):
+            if self._queue.locked() or self._crowded() or self._needs_disk(reserved):
                 await self._wait(request, price, reserved, patience)
             self.tally.held += reserved
         self.tally.add(ONE_REQUEST)
@@ -111,7 +107,7 @@ class Account:
                     self._check(request, price)
                     if self._crowded():
                         await self._room.next().wait()
-                    elif self.tally.is_covered(self.caps, reserved + ONE_REQUEST):
+                    elif not self._needs_disk(reserved):
                         return
                     else:
                         await self._write_ahead(reserved + ONE_REQUEST)
@@ -126,8 +122,10 @@ class Account:
             await self._books.save_soon().wait()
         finally:
             self.tally.wanted = NOTHING
-        if self._books.unwritable:
-            raise self._refusal(self._books.unwritable)
+
+    def _needs_disk(self, reserved: Amounts) -> bool:
+        """While the disk fails, the count in memory keeps the cap: the site must go on answering."""
+        return not (self._books.outage.reason or self.tally.is_covered(self.caps, reserved + ONE_REQUEST))
 
     def _check(self, request: Request, price: Price | None) -> None:
         if reason := self.obstacle:
@@ -135,8 +133,6 @@ class Account:
         if reason := self.lacks_price(request.model.id, price):
             self.unpriced = reason
             raise self._refusal(reason)
-        if self._books.unwritable and not self.tally.is_covered(self.caps, at_most(request, price) + ONE_REQUEST):
-            raise self._refusal(self._books.unwritable)
 
     def _refusal(self, reason: str) -> ProviderError:
         # Only the words before the colon, since the use goes on rising while the last requests end.

@@ -21,6 +21,7 @@ from driver.tasks import Tasks, wait_at_most
 from state import budgets
 from state.disk import StateError
 from state.home import budgets_folder
+from state.outage import Outage
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +34,10 @@ _LAST_SAVE_DEADLINE = 10
 class Ledger:
     def __init__(self, config: Config, table: Table, clock: Clock) -> None:
         self.calendar = Calendar(clock, config.zone)
-        self.unreadable = self.unwritable = ""
+        self.unreadable = ""
         self._config, self._clock, self._report = config, clock, Report(config, table)
         self._folder = budgets_folder(config.home)
+        self.outage = Outage(f"budgets in {self._folder}")
         self._tallies: dict[str, Tally] = {}  # also of profiles that are gone, which may come back
         self._accounts: dict[str, Account] = {}
         self._in_use: set[str] = set()
@@ -132,11 +134,8 @@ class Ledger:
             await wait_at_most(SAVE_GAP, self._hurry.wait())
             self._hurry.clear()
             if self._is_unsaved or self._saved_behind != self.calendar.behind_from:
-                was_unwritable = self.unwritable
                 await self._save()
                 self._written.fire()
-                if was_unwritable != self.unwritable:
-                    self._unreported.set()
 
     async def _save(self, *, is_last: bool = False) -> None:
         if self.unreadable:  # to write over it would be to start from zero
@@ -149,12 +148,9 @@ class Ledger:
         try:
             await asyncio.get_running_loop().run_in_executor(self._disk, budgets.write, self._folder, saved)
         except OSError as error:
-            if not self.unwritable:
-                log.error("the budgets' use cannot be saved in %s: %s", self._folder, error.strerror)
-            self._is_unsaved, self.unwritable = True, f"use cannot be saved in {self._folder}: {error.strerror}"
+            self._is_unsaved = True
+            self.outage.begin(error)
         else:
-            if self.unwritable:
-                log.info("the budgets' use is saved again")
-            self.unwritable = ""
+            self.outage.end()
             for name in uses:
                 self._tallies[name].saved()

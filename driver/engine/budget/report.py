@@ -51,5 +51,5 @@ def _values(account: Account) -> dict[str, str]:
         if limit is not None:
             values[f"{measure}.{period}.left"] = as_number(measure, max(0, limit - used))
     if account.caps:
-        values |= {"reason": (reason := account.problem), "spent": "1" if reason else "0"}
+        values |= {"reason": (reason := account.obstacle), "spent": "1" if reason else "0"}
     return values

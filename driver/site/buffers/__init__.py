@@ -17,6 +17,7 @@ from driver.site.buffers.saved import Saved, checked
 from driver.site.files.reach import clean
 from driver.site.files.sources import Sources, Unsaved
 from driver.tasks import Tasks, wait_at_most
+from state.outage import RETRY_PAUSE, Outage
 
 MAX_OPEN = 30
 KEEP_GAP = 2
@@ -45,14 +46,15 @@ class Buffers:
     async def kept_in(self, file: Path) -> AsyncIterator[None]:
         self._open = {each.name: each for each in await asyncio.to_thread(keeping.restore, file, self.places)}
         stop, tasks, changed = asyncio.Event(), Tasks(), self.changed.next()
+        outage = Outage(f"Code Editor's unsaved files in {file}")
 
         async def keep() -> None:
             nonlocal changed
             while not stop.is_set() or changed.is_set():
-                await changed.wait()
+                await (wait_at_most(RETRY_PAUSE, changed.wait()) if outage.reason else changed.wait())
                 await wait_at_most(KEEP_GAP, stop.wait())
                 changed = self.changed.next()
-                await asyncio.to_thread(keeping.store, file, list(map(copy, self)))
+                await asyncio.to_thread(keeping.store, file, list(map(copy, self)), outage)
 
         keeper = tasks.start(keep(), "keeping the Code Editor's files")
         try:

@@ -13,6 +13,7 @@ from driver.site.buffers.buffer import Buffer
 from driver.site.buffers.places import Places
 from driver.site.buffers.saved import Lines, Saved
 from state.disk import replace
+from state.outage import Outage
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ class _File(BaseModel):
     buffers: list[_Kept]
 
 
-def store(file: Path, buffers: Sequence[Buffer]) -> None:
+def store(file: Path, buffers: Sequence[Buffer], outage: Outage) -> None:
     kept = [
         _Kept(
             name=buffer.name,
@@ -51,7 +52,9 @@ def store(file: Path, buffers: Sequence[Buffer]) -> None:
     try:
         replace(file, _File(buffers=kept).model_dump_json().encode())
     except OSError as error:
-        log.error("the Code Editor's unsaved files would not outlast a restart: %s: %s", file, error.strerror)
+        outage.begin(error)
+    else:
+        outage.end()
 
 
 def restore(file: Path, places: Places) -> list[Buffer]:

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from state import disk
+from state.outage import Outage
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ class DraftFile:
 
     def __init__(self, home: Path) -> None:
         self._path = home / "state/project-draft.json"
+        self.outage = Outage(f"Project Editor's unsaved edits in {self._path}")
 
     def read(self) -> Kept | None:
         try:
@@ -50,6 +52,7 @@ class DraftFile:
             else:
                 self._path.unlink(missing_ok=True)
         except OSError as error:
-            log.error("cannot keep the Project Editor's unsaved edits in %s: %s", self._path, error.strerror)
+            self.outage.begin(error)
             return False
+        self.outage.end()
         return True

@@ -18,6 +18,7 @@ from driver.site.projects.draft import Draft
 from driver.site.projects.draft_file import DraftFile, Kept
 from driver.site.projects.store import Projects, Saved
 from driver.tasks import Tasks
+from state.outage import RETRY_PAUSE
 
 T = TypeVar("T")
 
@@ -181,10 +182,14 @@ class Drafts:
     async def _keep_up(self) -> None:
         async for _ in self.changed.changes(KEEP_GAP):
             await self._run(self._keep)
+            while self._file.outage.reason:
+                await asyncio.sleep(RETRY_PAUSE)
+                await self._run(self._keep)
 
     def _keep(self) -> None:
         draft = draft if (draft := self._draft) and draft.is_dirty else None
-        if (mark := draft and (draft.version, draft.revision, draft.page_id)) == self._kept:
+        mark = draft and (draft.version, draft.revision, draft.page_id)
+        if mark == self._kept and not self._file.outage.reason:
             return
         kept = None
         if draft:

@@ -35,10 +35,10 @@ def _shown(account: Account) -> Json:
         for measure, period, used, limit in gauges(account)
         if used or limit is not None
     ]
-    state = "stopped" if account.problem else "unpriced" if account.unpriced else "capped" if account.caps else "free"
+    state = "stopped" if account.obstacle else "unpriced" if account.unpriced else "capped" if account.caps else "free"
     return {
         "name": account.profile.name,
         "state": state,
-        "problem": account.problem or account.unpriced,
+        "problem": account.obstacle or account.unpriced,
         "gauges": shown,
     }
