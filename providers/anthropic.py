@@ -26,6 +26,7 @@ from providers.anthropic_request import body_of, origin_of
 from providers.calls import CallReader, parse_arguments, plain_word
 from providers.errors import cut_short, http_error, translated
 from providers.messages import AssistantMessage, Json, Native
+from providers.reply_size import limit_httpx
 from providers.toolset import encoded
 
 _STOPS: dict[str, Stop] = {
@@ -53,7 +54,10 @@ class AnthropicAdapter(Adapter):
             timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
             open_telemetry=False,
             http_client=anthropic.DefaultAioHttpClient(
-                limits=httpx2.Limits(max_connections=MAX_CONNECTIONS), follow_redirects=False, proxy=endpoint.proxy
+                limits=httpx2.Limits(max_connections=MAX_CONNECTIONS),
+                follow_redirects=False,
+                proxy=endpoint.proxy,
+                event_hooks={"response": [limit_httpx]},
             ),
         )
 

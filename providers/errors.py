@@ -117,6 +117,8 @@ def translated(*connection_errors: type[Exception]) -> Iterator[None]:
         cause: BaseException = error
         while cause.__cause__ and not isinstance(cause, OSError):
             cause = cause.__cause__
+        if isinstance(cause, ProviderError):  # our own, from within the SDK
+            raise cause from None
         raise ProviderError(Failure.UNREACHABLE, str(cause) or type(cause).__name__, fate=_fate(error)) from error
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise ProviderError(Failure.GARBLED, f"{type(error).__name__}: {error}", fate="unknown") from error

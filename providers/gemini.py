@@ -25,6 +25,7 @@ from providers.adapter import (
 from providers.calls import CallReader
 from providers.errors import cut_short, http_error, translated
 from providers.messages import AssistantMessage, Json, Media, Message, Native, Text, ToolResult, UserMessage
+from providers.reply_size import limit_aiohttp
 from providers.toolset import ToolSet, declaration, remembered
 
 _STOPS: dict[str, Stop] = {"STOP": "end", "MAX_TOKENS": "length", "CONTINUATION": "length"}
@@ -38,9 +39,8 @@ class GeminiAdapter(Adapter):
     def __init__(self, endpoint: Endpoint) -> None:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=MAX_CONNECTIONS),
-            middlewares=[_refuse_redirects],
+            middlewares=[_refuse_redirects, limit_aiohttp],
             proxy=endpoint.proxy,
-            read_bufsize=2**22,  # a streamed event is one line, and aiohttp refuses lines far above this
         )
         options = types.HttpOptions(
             base_url=endpoint.base_url.rstrip("/").removesuffix("/v1"),

@@ -26,6 +26,7 @@ from providers.calls import CallReader
 from providers.errors import ProviderError, cut_short, http_error, translated
 from providers.messages import AssistantMessage, Json, Media, Message, Native, Text, UserMessage
 from providers.models import Capability, Model
+from providers.reply_size import limit_httpx
 from providers.toolset import as_functions, encoded
 
 # Ollama's own default of 4,096 is less than one text attachment; a model's maximum can take tens of gigabytes.
@@ -58,7 +59,7 @@ class OllamaAdapter(Adapter):
             timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
             follow_redirects=False,
             transport=AiohttpTransport(limits=httpx.Limits(max_connections=MAX_CONNECTIONS), proxy=proxy),
-            event_hooks={"response": [_raise_for_status]},
+            event_hooks={"response": [limit_httpx, _raise_for_status]},
         )
 
     async def generate(self, request: Request, on_text: TextListener | None = None) -> Reply:

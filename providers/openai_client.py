@@ -14,6 +14,7 @@ import openai
 from providers.adapter import CONNECT_TIMEOUT, MAX_CONNECTIONS, Adapter, Endpoint
 from providers.errors import http_error, translated
 from providers.messages import Json
+from providers.reply_size import limit_httpx
 from providers.toolset import encoded
 
 
@@ -25,7 +26,10 @@ class OpenAIClientAdapter(Adapter):
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
             http_client=openai.DefaultAioHttpClient(
-                limits=httpx2.Limits(max_connections=MAX_CONNECTIONS), follow_redirects=False, proxy=endpoint.proxy
+                limits=httpx2.Limits(max_connections=MAX_CONNECTIONS),
+                follow_redirects=False,
+                proxy=endpoint.proxy,
+                event_hooks={"response": [limit_httpx]},
             ),
         )
 
