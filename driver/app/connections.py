@@ -27,7 +27,7 @@ def keep_connections(
         from driver.transports.mqtt.mirror import MqttMirror
         from driver.transports.mqtt.pool import PoolMember
 
-        broker = Broker(config.mqtt, config.home)
+        broker = Broker(config.mqtt, config.home, config.limits.line_bytes)
         bridges = [Bridge(ioserver, broker, table, config.limits.line_bytes).connect for ioserver in ioservers]
         mirrors = [MqttMirror(config, broker, table).connect] if config.mirrors else []
         if bridges or mirrors:

@@ -19,8 +19,9 @@ QUEUE_ADVICE = "raise its queue limit (max_queued_messages in Mosquitto)"
 
 
 class Broker:
-    def __init__(self, settings: MqttSettings, home: Path) -> None:
+    def __init__(self, settings: MqttSettings, home: Path, max_payload: int = 2**20) -> None:
         self.settings, self.address, self._home = settings, settings.address, home
+        self.max_payload = max_payload
 
     def server_id(self, ioserver: str) -> str:
         """The same at each start, so that a dead connection's will comes before the new one's `online`."""

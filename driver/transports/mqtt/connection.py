@@ -223,7 +223,7 @@ async def connected(
     will: tuple[str, bytes] | None = None,
     keepalive: int = KEEPALIVE,
 ) -> AsyncIterator[Connection]:
-    client = ReadAheadClient(client_id)
+    client = ReadAheadClient(client_id, broker.max_payload)
     client.max_inflight_messages = 0
     if will:
         client.will_set(*will, qos=1, retain=True)
