@@ -67,11 +67,13 @@ def format_of(name: str, head: bytes = b"") -> str:
 class Files:
     def __init__(self, guard: FileGuard, limits: Limits, mask: Callable[[str], str]) -> None:
         self._guard = guard
-        self._limits = limits
+        self.limits = limits
         self._mask = mask
         self._converter = Converter(limits)
         # Few, since each may hold a whole decoded picture.
         self._workers = ThreadPoolExecutor(4, "files")
+        # Large files wait unread. Pictures have places of their own, since they are not slow as documents can be.
+        self._large_pictures, self._large_others = asyncio.Semaphore(4), asyncio.Semaphore(4)
 
     async def attach(self, path: str, capabilities: frozenset[Capability], *, anonymous: bool = False) -> Attachment:
         attachment = await self._attach(path, capabilities, anonymous)
@@ -80,13 +82,17 @@ class Files:
         return attachment
 
     async def _attach(self, path: str, capabilities: frozenset[Capability], anonymous: bool) -> Attachment:
-        read = partial(self._guard.read, path, self._limits.file_mb, anonymous=anonymous)
+        read = partial(self._guard.read, path, self.limits.file_mb, anonymous=anonymous)
         name = self._mask(PurePath(path).name)
-        if not (suffix := format_of(path)):
-            head = await self._off_loop(read, MAX_TEXT_BYTES)
-            if not (suffix := format_of(path, head)):
-                return self._plain_text(name, head)
-        data = await self._off_loop(read)
+        head = await self._off_loop(read, MAX_TEXT_BYTES)
+        if not (suffix := format_of(path, head)):
+            return self._plain_text(name, head)
+        if len(head) < MAX_TEXT_BYTES:
+            return await self._converted(name, suffix, head, capabilities)
+        async with self._large_pictures if suffix in IMAGES else self._large_others:
+            return await self._converted(name, suffix, await self._off_loop(read), capabilities)
+
+    async def _converted(self, name: str, suffix: str, data: bytes, capabilities: frozenset[Capability]) -> Attachment:
         if suffix in IMAGES:
             return Attachment(await self.image(name, data))
         if suffix in DOCUMENTS:
@@ -96,9 +102,9 @@ class Files:
         return Attachment(media("audio", name, *await self._converter.media(data, "audio")))
 
     async def image(self, name: str, data: bytes) -> Media:
-        if await self._off_loop(images.is_heavy, data, self._limits.megapixels):
+        if await self._off_loop(images.is_heavy, data, self.limits.megapixels):
             return media("image", name, *await self._converter.media(data, "image"))
-        return media("image", name, *await self._off_loop(images.prepare, data, self._limits.megapixels))
+        return media("image", name, *await self._off_loop(images.prepare, data, self.limits.megapixels))
 
     async def native(self, name: str, suffix: str, data: bytes, capabilities: frozenset[Capability]) -> Media | None:
         """The document as it is, if the model takes it so."""

@@ -14,6 +14,7 @@ from providers.models import Capability
 from resolvers.captions import CameraResolver, Captioned, shortfall
 from resolvers.errors import Unavailable
 from resolvers.files import Files, Unsuitable
+from resolvers.limits import MB
 from resolvers.tokens import CameraToken, FileToken, Token, parse_staged, split_prompt
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,20 @@ class _Resolved:
     withheld: str = ""
 
 
+class _Room:
+    """For a message's documents and audio, which unlike its pictures and texts are sent at their full size."""
+
+    def __init__(self, file_mb: float) -> None:
+        self._most_mb, self._taken = 2 * file_mb, 0
+
+    def take(self, part: Text | Media) -> None:
+        if isinstance(part, Media) and part.kind != "image":
+            size = len(part.base64) * 3 // 4 - 2  # out of base64, and never too many
+            if self._taken + size > self._most_mb * MB:
+                raise Unavailable(f"a message takes {self._most_mb:g} MB of documents and audio (twice limits.file_mb)")
+            self._taken += size
+
+
 class PromptResolver:
     def __init__(self, cameras: CameraResolver, files: Files, max_attachments: int, mask: Callable[[str], str]) -> None:
         """`mask` hides secrets in the reasons for failures, which go into the prompt."""
@@ -68,11 +83,11 @@ class PromptResolver:
         withheld: Container[str] = (),
     ) -> Prompt:
         """Never fails: a token that gives nothing leaves a note and a warning, as do the `withheld` cameras."""
-        taken = dict(shots or {})
+        taken, room = dict(shots or {}), _Room(self._files.limits.file_mb)
 
         async def resolved(token: Token) -> _Resolved:
             if isinstance(token, FileToken):
-                return await self._file(token, capabilities, anonymous, withheld)
+                return await self._file(token, capabilities, anonymous, withheld, room)
             if (view := token.name.lower()) in withheld:
                 return replace(self._camera(token, _LOCAL_ONLY), withheld=view)
             taken[token] = shot = taken.get(token) or await self._shoot(token, now)
@@ -112,13 +127,19 @@ class PromptResolver:
         return tokens[:fitting], tokens[fitting:]
 
     async def _file(
-        self, token: FileToken, capabilities: frozenset[Capability], anonymous: bool, withheld: Container[str]
+        self,
+        token: FileToken,
+        capabilities: frozenset[Capability],
+        anonymous: bool,
+        withheld: Container[str],
+        room: _Room,
     ) -> _Resolved:
         subject = f"file {token.name}"
         try:
             if not token.any_path and ("/" in token.name or "\\" in token.name):
                 raise Unavailable("a file: token takes no path; use the attach datapoint")
             attachment = await self._files.attach(token.name, capabilities, anonymous=anonymous)
+            room.take(attachment.part)
         except Unsuitable as error:
             return _Resolved(f"[file not attached: {token.name} - {error}]", warning=f"{subject}: {error}")
         except Exception as error:
