@@ -1,5 +1,6 @@
 """What the pages can ask of the driver: routes, which answer once, and feeds, which go on answering."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ from datapoints.refusal import Code, Refused
 from driver.site.visitors import Person
 
 MAX_JSON_BYTES = 2**20
+LONGEST_PAUSE = 60  # in a request's body
 _STATUS: dict[Code, int] = {
     "invalid": 400,
     "auth": 401,
@@ -107,10 +109,15 @@ async def read_body(request: Request, most: int, too_large: str = "the request i
     if int(request.headers.get("content-length", 0)) > most:
         raise Refused("limit", too_large)
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most:
-            raise Refused("limit", too_large)
+    try:
+        async with asyncio.timeout(LONGEST_PAUSE) as pause:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > most:
+                    raise Refused("limit", too_large)
+                pause.reschedule(asyncio.get_running_loop().time() + LONGEST_PAUSE)
+    except TimeoutError:
+        raise Refused("limit", f"nothing more arrived for {LONGEST_PAUSE} s; send it again") from None
     return bytes(body)
 
 

@@ -12,8 +12,8 @@ from driver.site.visitors import Person
 from driver.web.api import Call, read_body, route
 from driver.web.chat.conversations import ONE
 
-# Only so many are read at once, for one person and in all. The others wait, unread.
-AT_ONCE_EACH, AT_ONCE = 3, 12
+# A person's further ones wait, unread. No places are shared, or a few slow people would hold up everyone.
+AT_ONCE = 2
 DEADLINE = 600
 
 
@@ -26,8 +26,7 @@ class UploadsApi:
     def __init__(self, config: Config, shelf: Shelf, cache: FileCache) -> None:
         self._config, self._shelf, self._cache = config, shelf, cache
         self._under_way: Counter[Person] = Counter()
-        self._reading = asyncio.Semaphore(AT_ONCE)
-        self._reading_for: defaultdict[Person, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(AT_ONCE_EACH))
+        self._reading_for: defaultdict[Person, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(AT_ONCE))
 
     @route("POST", f"{ONE}/uploads")
     async def upload(self, call: Call) -> object:
@@ -52,7 +51,7 @@ class UploadsApi:
             raise Refused("busy", "too many files are being uploaded at once; wait for them")
         self._under_way[who] += 1
         try:
-            async with asyncio.timeout(DEADLINE), self._reading_for[who], self._reading:
+            async with asyncio.timeout(DEADLINE), self._reading_for[who]:
                 return await read_body(call.request, most, f"a file can be at most {most / 2**20:.3g} MB")
         except TimeoutError:
             raise Refused("limit", f"the upload took more than {DEADLINE // 60} minutes") from None

@@ -4,7 +4,9 @@ import asyncio
 import hashlib
 import os
 from base64 import b64encode
+from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from starlette.responses import Response
@@ -16,12 +18,14 @@ from driver.site.projects.access import Access
 from driver.site.projects.store import Projects
 from driver.web.api import Call, route
 from driver.web.project.address import Address
-from resolvers.captions import CameraResolver
+from resolvers.captions import CameraResolver, Captioned
 from resolvers.errors import Unavailable
 from resolvers.guard import FileGuard
 from resolvers.tokens import CameraToken
 
 MAX_IMAGE_MB = 10
+# However many pages ask, and however often, they cannot take the decoders from the prompts.
+SHARED_SECONDS = 0.5
 _TYPES = {
     ".png": "image/png",
     ".jpg": "image/jpeg",
@@ -41,6 +45,15 @@ class Image(Address):
     v: str = ""  # only for the browser's cache
 
 
+@dataclass(slots=True)
+class _Latest:
+    """What a camera last gave to a page: a picture, or the reason for none."""
+
+    shot: Captioned | str = ""
+    until: float = 0
+    taking: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
 class PicturesApi:
     def __init__(
         self,
@@ -53,6 +66,7 @@ class PicturesApi:
     ) -> None:
         self._projects, self._access, self._cameras, self._guard, self._clock = projects, access, cameras, guard, clock
         self._www, self._mask = config.root / "www", config.secrets.mask
+        self._latest: defaultdict[str, _Latest] = defaultdict(_Latest)
 
     @route("GET", "/project/image")
     async def image(self, call: Call, given: Image) -> Response:
@@ -67,17 +81,26 @@ class PicturesApi:
     @route("GET", "/project/camera")
     async def camera(self, call: Call, given: Address) -> object:
         name = (await given.element(self._access, call.who, "camera")).get("camera", "")
-        try:
-            [picture] = await self._cameras.pictures(CameraToken(name, None), self._clock())
-        except Unavailable as error:
+        if isinstance(picture := await self._shot(name), str):
             # The cause may name the camera's address.
-            cause = f": {self._mask(str(error))}" if call.who.role == "manager" else ""
-            raise Refused("offline", f"the camera gives no picture{cause}") from None
+            cause = f": {self._mask(picture)}" if call.who.role == "manager" else ""
+            raise Refused("offline", f"the camera gives no picture{cause}")
         return {
             "url": f"data:image/jpeg;base64,{b64encode(picture.jpeg).decode()}",
             "is_live": picture.live and not picture.remark,
             "taken": picture.time,
         }
+
+    async def _shot(self, name: str) -> Captioned | str:
+        latest, now = self._latest[name.lower()], asyncio.get_running_loop().time
+        async with latest.taking:
+            if now() >= latest.until:
+                try:
+                    [latest.shot] = await self._cameras.pictures(CameraToken(name, None), self._clock())
+                except Unavailable as error:
+                    latest.shot = str(error)
+                latest.until = now() + SHARED_SECONDS
+            return latest.shot
 
     def _read(self, folder: Path, source: str) -> tuple[bytes, str]:
         """From the project's folder, the www that it is in, or the installation's. No link leads out of them."""
