@@ -44,6 +44,7 @@ class LineSettings(Section):
 
 class LimitSettings(Section):
     line_bytes: int = Field(2**20, ge=1024)
+    connections: PositiveInt = 500
     sessions: PositiveInt = 10_000
     datapoints: PositiveInt = 1_000_000
     attachments: PositiveInt = Limits().attachments

@@ -13,6 +13,7 @@ from datapoints.table import Table
 from driver.config.load import Config
 from driver.config.properties import ConfigError
 from driver.config.values import Address
+from driver.site.crowding import crowding
 from driver.site.visitors import Visitors
 from driver.tasks import Tasks
 from driver.transports.line import LineSession, Pictures
@@ -20,7 +21,7 @@ from driver.transports.line import LineSession, Pictures
 log = logging.getLogger(__name__)
 
 SIGN_IN_DEADLINE = 10
-MAX_CLIENTS = 2_000
+_MAX_SIGN_IN_BYTES = 4096
 _FAREWELL_DEADLINE = 5
 
 
@@ -28,6 +29,7 @@ class LineListener:
     def __init__(self, config: Config, table: Table, pictures: Pictures, visitors: Visitors) -> None:
         self._config, self._table, self._pictures, self._visitors = config, table, pictures, visitors
         self._clients = Tasks()
+        self._addresses: list[str] = []
 
     @asynccontextmanager
     async def listening(self, address: Address) -> AsyncIterator[None]:
@@ -45,14 +47,20 @@ class LineListener:
             await self._clients.cancel_all()
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if len(self._clients) >= MAX_CLIENTS:
-            writer.write(lines.error_line("limit", f"{MAX_CLIENTS} clients are connected already"))
+        peer = Address(*(writer.get_extra_info("peername") or ("", 0))[:2])
+        if reason := crowding(peer.host, self._addresses, self._config.limits.connections):
+            writer.write(lines.error_line("limit", reason))
             writer.close()
             return
-        self._clients.start(self._serve(reader, writer), "line client").add_done_callback(lambda _: writer.close())
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        origin = f"line client {Address(*(writer.get_extra_info('peername') or ('', 0))[:2])}"
+        def leave(_: object) -> None:
+            self._addresses.remove(peer.host)
+            writer.close()
+
+        self._addresses.append(peer.host)
+        self._clients.start(self._serve(reader, writer, f"line client {peer}"), "line client").add_done_callback(leave)
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, origin: str) -> None:
         try:
             # A client that lost power would otherwise keep its subscriptions and claims for good.
             writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
@@ -67,15 +75,25 @@ class LineListener:
             log.debug("%s was cut off", origin)
 
     async def _signs_in(self, reader: asyncio.StreamReader) -> bool:
-        keyword = rest = ""
         try:
             async with asyncio.timeout(SIGN_IN_DEADLINE):
-                while not keyword:
-                    keyword, rest = lines.split_line(await reader.readuntil(b"\n"))
+                keyword, rest = await _first_request(reader)
             password = self._config.line.password.get_secret_value()
             return keyword == "AUTH" and hmac.compare_digest(lines.parse_value(rest).encode(), password.encode())
-        except (TimeoutError, Refused, asyncio.LimitOverrunError):
+        except (TimeoutError, Refused):
             return False
+
+
+async def _first_request(reader: asyncio.StreamReader) -> tuple[str, str]:
+    """A byte at a time, since the reader would let each stranger fill a whole line's worth of memory."""
+    line = b""
+    for _ in range(_MAX_SIGN_IN_BYTES):
+        line += await reader.readexactly(1)
+        if line.endswith(b"\n"):
+            if (request := lines.split_line(line))[0]:
+                return request
+            line = b""
+    return "", ""
 
 
 async def _turn_away(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

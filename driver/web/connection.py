@@ -2,8 +2,11 @@
 
 import asyncio
 import math
+from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from driver.site.crowding import crowding
 
 HEAD_DEADLINE = 20
 # Beyond an upload's own.
@@ -12,6 +15,9 @@ MAX_HEAD_BYTES = 2**16
 MOST_QUEUED = 16
 # Moving a timer thrice for each request would cost more than looking now and then.
 _CHECK_EVERY = 2
+_NO_ROOM = (
+    b"HTTP/1.1 503 Service Unavailable\r\ncontent-type: text/plain\r\ncontent-length: %d\r\nconnection: close\r\n\r\n%s"
+)
 
 
 class Connection(HttpToolsProtocol):
@@ -19,10 +25,20 @@ class Connection(HttpToolsProtocol):
 
     _head_bytes = 0  # or a trailer's
 
+    def __init__(self, most_each: int, **uvicorns: Any) -> None:
+        super().__init__(**uvicorns)
+        self._most_each = most_each
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        """uvicorn's own limit lets idle connections and WebSockets pass."""
+        connected = [peer[0] for other in self.connections if (peer := getattr(other, "client", None))]
         super().connection_made(transport)
         self._allow(HEAD_DEADLINE)
         self._close_if_late()
+        if self.client and (reason := crowding(self.client[0], connected, self._most_each).encode()):
+            self.connections.discard(self)
+            transport.write(_NO_ROOM % (len(reason), reason))
+            transport.close()
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)

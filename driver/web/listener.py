@@ -6,6 +6,7 @@ import socket
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from functools import partial
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -19,7 +20,6 @@ from driver.web.connection import Connection
 
 log = logging.getLogger(__name__)
 
-MAX_CONNECTIONS = 2_000
 STALLED_SECONDS = 120
 _FAREWELL_DEADLINE = 1
 _RENEWAL_CHECK = 600
@@ -46,7 +46,7 @@ async def listening(app: ASGIApp, address: Address, config: Config) -> AsyncIter
     settings = uvicorn.Config(
         app,
         lifespan="off",
-        http=Connection,
+        http=partial(Connection, config.limits.connections),  # type: ignore[arg-type]
         ws="websockets-sansio",
         ws_max_size=MAX_JSON_BYTES,
         ws_per_message_deflate=False,
@@ -54,7 +54,6 @@ async def listening(app: ASGIApp, address: Address, config: Config) -> AsyncIter
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=_FAREWELL_DEADLINE,
         ssl_context_factory=(lambda *_: tls) if tls else None,
     )
