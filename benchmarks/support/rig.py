@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +29,7 @@ class Driver:
     home: Path
     port: int
     pid: int
+    start_up: float  # seconds
 
     async def connect(self) -> "Link":
         link = Link(*await asyncio.open_connection("127.0.0.1", self.port, limit=2**24))
@@ -67,7 +68,13 @@ def stand_in(delay: float = 0) -> Iterator[str]:
 
 
 @contextmanager
-def driver(url: str, provider: str = "openai_compatible", *settings: str, name: str = "aigen") -> Iterator[Driver]:
+def driver(
+    url: str,
+    provider: str = "openai_compatible",
+    *settings: str,
+    name: str = "aigen",
+    prepare: Callable[[Path], object] = lambda home: None,
+) -> Iterator[Driver]:
     with tempfile.TemporaryDirectory() as folder:
         home, port = Path(folder), free_port()
         lines = [f"line.listen = 127.0.0.1:{port}", f"line.password = {PASSWORD}", f"ioserver.{name}.profile = p"]
@@ -76,8 +83,10 @@ def driver(url: str, provider: str = "openai_compatible", *settings: str, name: 
         )
         profile = f"p.provider = {provider}\np.base_url = {url}{BASE_PATHS[provider]}\np.ioserver = true"
         disk.replace(home / "config/aigen_profiles.ini", profile.encode())
+        prepare(home)
+        launched = time.perf_counter()
         with driver_process(home) as process:
-            yield Driver(home, port, process.pid)
+            yield Driver(home, port, process.pid, time.perf_counter() - launched)
 
 
 def cpu_seconds(pid: int) -> float:

@@ -34,18 +34,18 @@ _ENCODER_OPTIONS = {
 @contextmanager
 def ollama(tmp_path):
     """Run Ollama with `MODELS` and yield its base URL."""
-    server_program = _installed("programs", "bin/ollama")
+    server_program = installed("programs", "bin/ollama")
     for model in MODELS:
-        _installed("models", f"manifests/registry.ollama.ai/library/{model}/latest")
+        installed("models", f"manifests/registry.ollama.ai/library/{model}/latest")
     address = f"127.0.0.1:{free_port()}"
     env = {
         "HOME": str(tmp_path),
         "OLLAMA_HOST": address,
-        "OLLAMA_MODELS": str(_installed("models")),
+        "OLLAMA_MODELS": str(installed("models")),
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_NOPRUNE": "1",  # Other servers may be using the folder.
     }
-    with _server([server_program, "serve"], env, tmp_path / "ollama.log", ready=f"Listening on {address}"):
+    with serving([server_program, "serve"], env, tmp_path / "ollama.log", ready=f"Listening on {address}"):
         yield f"http://{address}"
 
 
@@ -60,18 +60,18 @@ def mosquitto(tmp_path, port, *options, login=None):
     config = tmp_path / f"mosquitto-{port}.conf"
     # Started by root, it would otherwise become a user who cannot read the test's files.
     config.write_text("\n".join([*lines, f"user {getpass.getuser()}", *options, ""]))
-    command = [_installed("programs", "sbin/mosquitto"), "-c", config]
-    with _server(command, {}, config.with_suffix(".log"), ready=" running") as process:
+    command = [installed("programs", "sbin/mosquitto"), "-c", config]
+    with serving(command, {}, config.with_suffix(".log"), ready=" running") as process:
         yield process
 
 
 def program(name):
-    return _installed("programs", f"bin/{name}")
+    return installed("programs", f"bin/{name}")
 
 
 def node_tool(name, *arguments, home, timeout=100):
     """Run one of MCP's Node tools to its end, with nothing of this environment."""
-    folder = _installed("node", f"bin/{name}").parent
+    folder = installed("node", f"bin/{name}").parent
     options = {"cwd": home, "stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": timeout}
     env = {"HOME": str(home), "PATH": f"{folder}:{os.defpath}", "NO_COLOR": "1"}
     return subprocess.run([folder / name, *map(str, arguments)], env=env, **options)
@@ -105,7 +105,7 @@ def mediamtx(tmp_path, *, auth="basic", record=False, record_format="fmp4", port
         raise ValueError(f"auth must be 'basic' or 'digest', not {auth!r}")
     if record_format not in ("fmp4", "mpegts"):
         raise ValueError(f"record_format must be 'fmp4' or 'mpegts', not {record_format!r}")
-    server_program = _installed("programs", "bin/mediamtx")
+    server_program = installed("programs", "bin/mediamtx")
     server = MediaServer(port or free_port(), tmp_path / "recordings", secure_port=free_port() if tls else None)
     server.recordings.mkdir(parents=True, exist_ok=True)
     address = f"127.0.0.1:{server.port}"
@@ -138,7 +138,7 @@ def mediamtx(tmp_path, *, auth="basic", record=False, record_format="fmp4", port
         settings["srtpAddress"], settings["srtcpAddress"] = _free_udp_pair(besides=settings["rtpAddress"])
     config = tmp_path / f"mediamtx-{server.port}.yml"
     config.write_text(json.dumps(settings, indent=2))  # JSON is YAML.
-    with _server(
+    with serving(
         [server_program, config], {"TZ": "UTC"}, config.with_suffix(".log"), ready=f"listener opened on {address}"
     ):
         yield server
@@ -204,16 +204,19 @@ def _free_udp_pair(besides=None):
                     return f"{host}:{port}", f"{host}:{port + 1}"
 
 
-def _installed(part, name=""):
-    root = Path(os.environ.get("AIGEN_SERVICES") or Path(__file__).parents[2] / ".services").resolve()
-    path = root / part / name
-    if not (path.exists() and (root / part / ".installed").exists()):
+def root():
+    return Path(os.environ.get("AIGEN_SERVICES") or Path(__file__).parents[2] / ".services").resolve()
+
+
+def installed(part, name=""):
+    path = root() / part / name
+    if not (path.exists() and (root() / part / ".installed").exists()):
         raise FileNotFoundError(f"{path} is not installed: run .ci/services")
     return path
 
 
 @contextmanager
-def _server(command, env, log, *, ready):
+def serving(command, env, log, *, ready):
     """Run a server with nothing but `env`, since these programs take settings from the environment.
 
     Its log tells when it is ready: an open port could be someone else's.
