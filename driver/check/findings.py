@@ -30,7 +30,26 @@ from resolvers.errors import Unavailable
 _MOST_PROBLEMS = 50
 
 
-async def findings(config: Config) -> AsyncIterator[Finding]:
+async def findings(config: Config, *, live: bool = False) -> AsyncIterator[Finding]:
+    for source in _free_findings, *([_live_findings] if live else []):
+        async for finding in source(config):
+            yield finding._replace(text=config.secrets.mask(finding.text))
+
+
+async def _live_findings(config: Config) -> AsyncIterator[Finding]:
+    from driver.check.live_hsyco import live_hsyco_findings
+    from driver.check.live_models import live_model_findings
+
+    uses = [(name, tier) for _, name, tier in _provider_users(config)]
+    uses += ((server.profile, task.model) for server in config.ioservers for task in server.tasks if task.model)
+    tiers = {name: [tier for each, tier in uses if each == name] for name, _ in uses}
+    async for finding in live_model_findings(config, tiers):
+        yield finding
+    async for finding in live_hsyco_findings(config):
+        yield finding
+
+
+async def _free_findings(config: Config) -> AsyncIterator[Finding]:
     """Everything is tried at once, and reported in the configuration's order."""
     yield Finding("ok", "configuration", f"{config.home / 'config'}, time zone {config.zone}")
     for warning in config.warnings:
@@ -48,8 +67,7 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
         trials[:0] = (_try_provider(p, who, tier, config) for p, (who, _, tier) in zip(providers, users, strict=True))
         trials += building_trials(config)
         for task in [asyncio.ensure_future(trial) for trial in trials]:
-            finding = await task
-            yield finding._replace(text=config.secrets.mask(finding.text))
+            yield await task
         for finding in await budget_findings(config, providers):
             yield finding
         async for finding in task_findings(config, providers):
@@ -76,7 +94,7 @@ async def findings(config: Config) -> AsyncIterator[Finding]:
     if config.site.rules:
         count, problems = await rule_problems(config)
         for problem in problems:
-            yield Finding("failed", "rules", config.secrets.mask(problem))
+            yield Finding("failed", "rules", problem)
         if count or not problems:
             yield Finding("ok", "rules", f"sound rules: {count}")
 

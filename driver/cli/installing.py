@@ -37,10 +37,13 @@ def init(home: Path) -> None:
 
 @click.command()
 @home_option
-def check(home: Path) -> None:
-    """Try the configuration, each provider, camera and archive, and say what to fix.
+@click.option(
+    "--live", is_flag=True, help="Also put real questions to each model, and try HSYCO's link. Spends tokens."
+)
+def check(home: Path, live: bool) -> None:
+    """Try the configuration, each provider, camera and connection, and say what to fix.
 
-    Spends no tokens. Exits with 1 if anything failed.
+    Without --live it spends no tokens and changes nothing. Exits with 1 if anything failed.
     """
     import uvloop
 
@@ -48,7 +51,7 @@ def check(home: Path) -> None:
 
     async def report() -> bool:
         verdicts = set()
-        async for verdict, subject, text in findings(load(home)):
+        async for verdict, subject, text in findings(load(home), live=live):
             click.echo(f"{click.style(verdict.ljust(7), _VERDICT_COLOURS[verdict])} {subject}: {printable(text)}")
             verdicts.add(verdict)
         return "failed" in verdicts
