@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -65,6 +66,11 @@ def replace(path: Path, data: bytes) -> None:
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def set_aside(path: Path) -> Path:
+    """For a file that is damaged or from a later version, so that no save destroys it. Returns its new name."""
+    return path.rename(path.with_name(f"{path.name}.{time.time_ns()}.damaged"))
 
 
 def sweep(folder: Path) -> None:

@@ -9,6 +9,14 @@ from pathlib import Path
 from state.disk import StateError, if_disk_allows, make_folder, private
 
 
+def state_folder(home: Path) -> Path:
+    return home / "state"
+
+
+def lock_file(home: Path) -> Path:
+    return home / "state/drivers/aigen.lock"
+
+
 def sessions_folder(home: Path, ioserver: str) -> Path:
     return home / "state/drivers/aigen" / ioserver / "sessions"
 
@@ -45,6 +53,14 @@ def budgets_folder(home: Path) -> Path:
     return home / "state/budgets"
 
 
+def project_draft_file(home: Path) -> Path:
+    return home / "state/project-draft.json"
+
+
+def code_editor_file(home: Path) -> Path:
+    return home / "state/code-editor.json"
+
+
 def logs_folder(home: Path) -> Path:
     return home / "state/logs"
 
@@ -52,7 +68,7 @@ def logs_folder(home: Path) -> Path:
 @contextmanager
 def locked(home: Path) -> Iterator[None]:
     """The kernel holds the lock, so a killed driver leaves none behind."""
-    path = home / "state/drivers/aigen.lock"
+    path = lock_file(home)
     with ExitStack() as stack:
         try:
             # The folder can be locked on any disk. Only the file's lock reaches other machines on a share.

@@ -39,7 +39,9 @@ class SignInFile:
         except FileNotFoundError:
             return {}
         except (OSError, ValidationError):
-            log.warning("%s cannot be read, so everyone signs in again", self._path)
+            log.warning("%s cannot be read, so it is set aside and everyone signs in again", self._path)
+            with suppress(OSError):
+                await asyncio.to_thread(disk.set_aside, self._path)
             return {}
 
     async def save(self, sign_ins: dict[str, SignIn]) -> None:

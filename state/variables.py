@@ -22,7 +22,7 @@ def read(path: Path) -> dict[str, str]:
         try:
             return _File.model_validate_json(path.read_bytes()).variables
         except ValidationError:
-            aside = path.rename(path.with_suffix(f".{path.stat().st_mtime_ns}.damaged"))
+            aside = disk.set_aside(path)
             log.error("the saved variables are damaged or from a later version; they were moved to %s", aside)
     except FileNotFoundError:
         pass

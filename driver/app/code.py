@@ -9,11 +9,12 @@ from driver.config.load import Config
 from driver.site.buffers import Buffers, Mistake
 from driver.site.files.sources import sources_of
 from resolvers.guard import FileGuard
+from state.home import code_editor_file
 
 
 async def open_buffers(config: Config, guard: FileGuard, clock: Clock, stack: AsyncExitStack) -> Buffers:
     buffers = Buffers(sources_of(config, guard), clock, _mistakes)
-    await stack.enter_async_context(buffers.kept_in(config.home / "state/code-editor.json"))
+    await stack.enter_async_context(buffers.kept_in(code_editor_file(config.home)))
     return buffers
 
 

@@ -120,4 +120,4 @@ async def test_unsaved_work_survives_a_restart(web, site):
     await site.stop()
     kept.write_text('{"format": 2}')
     await site.restart()
-    assert await editor.state() is None and kept.with_suffix(".unreadable").read_text() == '{"format": 2}'
+    assert await editor.state() is None and next(kept.parent.glob("*.damaged")).read_text() == '{"format": 2}'

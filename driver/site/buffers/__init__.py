@@ -35,6 +35,7 @@ Check = Callable[[str], Awaitable[Sequence[Mistake]]]
 class Buffers:
     def __init__(self, sources: Sources, clock: Clock, check: Check) -> None:
         self.places, self.changed = Places(sources), Signal()
+        self._home = sources.home
         self._clock, self._check = clock, check
         self._open: dict[str, Buffer] = {}
         self._disk, self._checking = asyncio.Lock(), asyncio.Lock()
@@ -44,7 +45,8 @@ class Buffers:
 
     @asynccontextmanager
     async def kept_in(self, file: Path) -> AsyncIterator[None]:
-        self._open = {each.name: each for each in await asyncio.to_thread(keeping.restore, file, self.places)}
+        kept = await asyncio.to_thread(keeping.restore, file, self._home, self.places)
+        self._open = {each.name: each for each in kept}
         stop, tasks, changed = asyncio.Event(), Tasks(), self.changed.next()
         outage = Outage(f"Code Editor's unsaved files in {file}")
 
@@ -54,7 +56,7 @@ class Buffers:
                 await (wait_at_most(RETRY_PAUSE, changed.wait()) if outage.reason else changed.wait())
                 await wait_at_most(KEEP_GAP, stop.wait())
                 changed = self.changed.next()
-                await asyncio.to_thread(keeping.store, file, list(map(copy, self)), outage)
+                await asyncio.to_thread(keeping.store, file, self._home, list(map(copy, self)), outage)
 
         keeper = tasks.start(keep(), "keeping the Code Editor's files")
         try:

@@ -12,7 +12,7 @@ from datapoints.refusal import Refused
 from driver.site.buffers.buffer import Buffer
 from driver.site.buffers.places import Places
 from driver.site.buffers.saved import Lines, Saved
-from state.disk import replace
+from state.disk import replace, set_aside
 from state.outage import Outage
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ class _Kept(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     name: str
-    path: Path
+    path: Path  # relative if it is in the home, which may be moved
     # Only of one that is unsaved, so that typing does not write every open file again.
     lines: Lines | None = None
     saved: bytes | None = None
@@ -36,11 +36,11 @@ class _File(BaseModel):
     buffers: list[_Kept]
 
 
-def store(file: Path, buffers: Sequence[Buffer], outage: Outage) -> None:
+def store(file: Path, home: Path, buffers: Sequence[Buffer], outage: Outage) -> None:
     kept = [
         _Kept(
             name=buffer.name,
-            path=buffer.place.path,
+            path=path.relative_to(home) if (path := buffer.place.path).is_relative_to(home) else path,
             lines=buffer.lines if buffer.is_unsaved else None,
             saved=buffer.saved.data if buffer.saved and buffer.is_unsaved else None,
             revisions=buffer.revisions,
@@ -57,7 +57,7 @@ def store(file: Path, buffers: Sequence[Buffer], outage: Outage) -> None:
         outage.end()
 
 
-def restore(file: Path, places: Places) -> list[Buffer]:
+def restore(file: Path, home: Path, places: Places) -> list[Buffer]:
     try:
         all_kept = _File.model_validate_json(file.read_bytes()).buffers
     except FileNotFoundError:
@@ -65,11 +65,11 @@ def restore(file: Path, places: Places) -> list[Buffer]:
     except (OSError, ValidationError):
         log.error("%s cannot be read, so it is set aside and the Code Editor starts with no open file", file)
         with suppress(OSError):
-            file.replace(file.with_suffix(".unreadable"))
+            set_aside(file)
         return []
     buffers = []
     for kept in all_kept:
-        place = places.at(kept.path)._replace(name=kept.name)
+        place = places.at(home / kept.path)._replace(name=kept.name)
         with suppress(Refused):
             if kept.lines is not None:
                 began = None if kept.saved is None else Saved.of(kept.saved)

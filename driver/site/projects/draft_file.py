@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from state import disk
+from state.home import project_draft_file
 from state.outage import Outage
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ class DraftFile:
     """Its methods block."""
 
     def __init__(self, home: Path) -> None:
-        self._path = home / "state/project-draft.json"
+        self._path = project_draft_file(home)
         self.outage = Outage(f"Project Editor's unsaved edits in {self._path}")
 
     def read(self) -> Kept | None:
@@ -40,10 +41,10 @@ class DraftFile:
             return None
 
     def set_aside(self) -> None:
-        aside = self._path.with_suffix(".unreadable")
-        log.warning("the Project Editor's unsaved edits cannot be read; they are kept in %s", aside)
+        aside = self._path
         with suppress(OSError):
-            self._path.replace(aside)
+            aside = disk.set_aside(self._path)
+        log.warning("the Project Editor's unsaved edits cannot be read; they are kept in %s", aside)
 
     def write(self, kept: Kept | None) -> bool:
         try:
