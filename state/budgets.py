@@ -1,6 +1,7 @@
 """The files of what each profile has used. There are two alike, since a lost count would be a fresh budget."""
 
 import logging
+from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
@@ -55,3 +56,24 @@ def write(folder: Path, saved: Saved) -> None:
     data = saved.model_dump_json().encode() + b"\n"
     for name in _COPIES:
         disk.replace(folder / name, data)
+
+
+def most_of(all_saved: Sequence[Saved]) -> Saved:
+    """Several accounts of the same use as one, with the highest of each count."""
+    latest = max(all_saved, key=lambda saved: saved.day)
+    profiles = {}
+    for name in {name: None for saved in all_saved for name in saved.profiles}:
+        uses = [saved.profiles[name] for saved in all_saved if name in saved.profiles]
+        todays = [saved.profiles[name] for saved in all_saved if name in saved.profiles and saved.day == latest.day]
+        months = sorted({month for use in uses for month in use.months})
+        profiles[name] = SavedUse(
+            day=_highest(use.day for use in todays),
+            months={month: _highest(use.months[month] for use in uses if month in use.months) for month in months},
+            ahead=_highest(use.ahead for use in todays),
+        )
+    return latest.model_copy(update={"profiles": profiles})
+
+
+def _highest(all_counts: Iterable[Counts]) -> Counts:
+    requests, tokens, cost = map(max, zip((0, 0, 0), *all_counts, strict=True))
+    return requests, tokens, cost

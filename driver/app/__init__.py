@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from datapoints.table import Table
 from driver.app.connections import keep_connections
+from driver.app.notify import Notifier
 from driver.app.parts import open_parts
 from driver.clock import Clock, system_clock
 from driver.config.load import Config
@@ -65,7 +66,7 @@ async def running(
         yield table
 
 
-async def run_until_signal(config: Config) -> bool:
+async def run_until_signal(config: Config, notifier: Notifier) -> bool:
     """Whether it stopped in order to start again."""
     # Each session that waits on its provider holds a socket, and the usual limit is 1,024.
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -81,9 +82,15 @@ async def run_until_signal(config: Config) -> bool:
 
     for number in signal.SIGTERM, signal.SIGINT:
         asyncio.get_running_loop().add_signal_handler(number, end, "signal")
-    async with running(config, restart=lambda: end("restart")):
+    async with AsyncExitStack() as stack, notifier.beating():
+        await stack.enter_async_context(running(config, restart=lambda: end("restart")))
         gc.freeze()  # the SDKs' many objects are here to stay, and walking them stalls the loop
         log.info("aigen is running on %s", config.home)
+        notifier.ready()
         await stop.wait()
+        if reasons == {"restart"}:
+            notifier.restarting()
+        else:
+            notifier.stopping()
     log.info("aigen has stopped")
     return reasons == {"restart"}

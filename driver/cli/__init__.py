@@ -12,7 +12,7 @@ from driver.cli.asking import ask, frame, mcp
 from driver.cli.auditing import audit
 from driver.cli.common import Mistake, home_option, print_answer, printable
 from driver.cli.installing import check, hsyco_link, init
-from driver.cli.operating import run
+from driver.cli.operating import backup, restore, run, service
 from driver.config.properties import ConfigError
 from driver.transports.client import LinkError
 from state.disk import StateError
@@ -21,7 +21,7 @@ __all__ = ["Mistake", "home_option", "main", "print_answer", "printable"]
 
 _EXIT_DEADLINE = 3
 _PLUGINS = "aigen.commands"
-_COMMANDS = [init, check, hsyco_link, run, ask, mcp, frame, audit]
+_COMMANDS = [init, check, hsyco_link, run, service, backup, restore, ask, mcp, frame, audit]
 
 
 class _Commands(click.Group):

@@ -1,0 +1,1 @@
+"""What keeps a site running: its systemd unit, and backup and restore."""
