@@ -12,10 +12,13 @@ from resolvers.cameras.pattern import PathPattern
 from resolvers.errors import Unavailable
 from resolvers.limits import MB
 
-# With any ending, as backups have them: hsyco.ini.bak, hsyco.ini~.
+# With the additions that editors and people make for a backup: hsyco.ini~, #hsyco.ini#, Copy of hsyco.ini, hsyco.bak.
+_BACKUP = r"(bak|backup|old|orig|save|copy|sw[op]|tmp)"
 _SECRET_NAME = re.compile(
-    r"((hsyco|access|acl|mqttbroker|mqttbrokerauth|aigen|aigen_profiles)\b.*\.ini|keys\.data|license\.txt)([\W_].*)?"
-    r"|.*\.(keys?|pem|p12|pfx|jks|keystore)(~|[._ -](bak|backup|old|orig|save|copy|\d+))*",
+    r"(.*[\W_])?((hsyco|access|acl|mqttbroker|mqttbrokerauth|aigen)(?![a-z]).*\.ini|keys\.data)([\W_].*)?"
+    rf"|(hsyco|access|acl|mqttbroker|mqttbrokerauth|aigen|aigen_profiles)\.{_BACKUP}"
+    r"|license\.txt([\W_].*)?|id_(rsa|dsa|ecdsa|ed25519)"
+    rf"|.*\.(keys?|pem|p12|pfx|jks|keystore|env)([~#]|\.txt|[._ -]{{1,3}}({_BACKUP}|\d+|\(\d+\)))*",
     re.IGNORECASE | re.DOTALL,
 )
 # A process's environment is a regular file in /proc.
@@ -30,10 +33,11 @@ class FileGuard:
         masked: Sequence[PathPattern] = (),
         shared: Sequence[Path] = (),
         recordings: Sequence[tuple[str, PathPattern]] = (),
+        key_files: Sequence[Path] = (),
     ) -> None:
         """`masked` are the recordings of cameras with privacy masks, and `shared` the folders open to anyone."""
         self._masked, self._shared, self._recordings = masked, shared, recordings
-        self.root = root.resolve()
+        self.root, self._key_files = root.resolve(), key_files
         self._installations = {home.resolve(), self.root}
         # Found here, since the tools' child processes have a standard error of their own.
         self._standard_error: os.stat_result | None = None
@@ -125,6 +129,7 @@ class FileGuard:
         )
 
     def _private_files(self, *, with_state: bool) -> Iterator[Path]:
+        yield from self._key_files
         for folder in self._installations:
             yield from (path for path in folder.glob("*") if path.name[0] == "." or _SECRET_NAME.fullmatch(path.name))
         for folder in self._folders("config") + (self._folders("state") if with_state else []):

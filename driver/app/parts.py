@@ -10,6 +10,7 @@ from datapoints import origins
 from datapoints.hosts import LINK_STATUS
 from datapoints.table import Table
 from driver.clock import Clock
+from driver.config.guarding import guard_of
 from driver.config.load import Config
 from driver.engine.audit import Audit
 from driver.engine.budget import Ledger
@@ -94,7 +95,7 @@ async def open_parts(
     site_cameras = await _cameras(config, clock, table, stack) if config.cameras else []
     cameras = CameraResolver((view for camera in site_cameras for view in camera.views()), config.zone)
     pictures = stack.enter_context(closing(Pictures(config, table)))
-    guard = _guard(config)
+    guard = guard_of(config)
     files = stack.enter_context(closing(Files(guard, config.limits.for_attachments, config.secrets.mask_content)))
     resolver = PromptResolver(cameras, files, config.limits.attachments, config.secrets.mask)
 
@@ -162,12 +163,3 @@ async def _cameras(config: Config, clock: Clock, table: Table, stack: AsyncExitS
     for camera in cameras:
         watches.start(CameraStatus(camera, table, config.secrets).watch(), f"status of camera {camera.whole.name}")
     return cameras
-
-
-def _guard(config: Config) -> FileGuard:
-    # A file that two cameras could claim goes to the local-only one.
-    cameras = sorted(config.cameras, key=lambda camera: not camera.local_only)
-    archives = [(camera, pattern) for camera in cameras if (pattern := camera.archive(config.home, config.zone))]
-    masked = [pattern for camera, pattern in archives if camera.masks]
-    recordings = [(camera.name.lower(), pattern) for camera, pattern in archives]
-    return FileGuard(config.home, config.root, masked, config.site.attach_roots, recordings)

@@ -5,15 +5,15 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 
 from driver.check.finding import Finding
+from driver.config.guarding import guard_of
 from driver.config.load import Config
 from driver.sandbox.sandbox import Sandbox, Script, ScriptError
 from driver.tools.skills.library import Library
 from resolvers.errors import Unavailable
-from resolvers.guard import FileGuard
 
 
 async def skill_findings(config: Config) -> AsyncIterator[Finding]:
-    library = Library(config, FileGuard(config.home, config.root))
+    library = Library(config, guard_of(config))
     skills = await asyncio.to_thread(library.look)
     for problem in skills.problems:
         yield Finding("failed", "skills", problem)

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from driver.check.finding import Finding
+from driver.config.guarding import guard_of
 from driver.config.load import Config
 from driver.config.settings import IOServerSettings
 from driver.config.tasks import TaskSettings
 from driver.engine.provider import Provider
 from providers.errors import ProviderError
 from resolvers.errors import Unavailable
-from resolvers.guard import FileGuard
 from resolvers.tokens import CameraToken, FileToken
 
 
@@ -41,7 +41,7 @@ async def _model_problem(task: TaskSettings, server: IOServerSettings, provider:
 def _file_problem(task: TaskSettings, config: Config) -> str:
     for name in (token.name for token in task.tokens if isinstance(token, FileToken)):
         try:
-            FileGuard(config.home, config.root).read(name, config.limits.file_mb, 1)
+            guard_of(config).read(name, config.limits.file_mb, 1)
         except Unavailable as error:
             return f"file {name}: {error}; until that is mended, its fields read unknown"
     return ""

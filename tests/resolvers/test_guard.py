@@ -18,6 +18,13 @@ PRIVATE = [
     "root/mqttbroker.ini",
     "root/hsyco.keys",
     "root/keys.data",
+    "root/#hsyco.ini#",
+    "root/Copy of access.ini",
+    "root/hsyco_old.ini",
+    "root/hsyco.bak",
+    "root/hsyco.keys.txt",
+    "root/server.key.bak (2)",
+    "home/aigen.env",
 ]
 PRIVATE_BY_NAME = ["elsewhere/.ssh/id_ed25519", "elsewhere/server.pem", "elsewhere/hsyco.ini"]
 
@@ -71,7 +78,8 @@ def test_only_regular_files_are_opened(tmp_path, read, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["root/q1.key-figures.csv", "root/logs/state.csv", "root/access.log", "other/config/a.ini"]
+    "name",
+    ["root/q1.key-figures.csv", "root/logs/state.csv", "root/access.log", "root/accessories.ini", "other/config/a.ini"],
 )
 def test_other_files_are_read_anywhere(tmp_path, read, name):
     write(tmp_path / name)

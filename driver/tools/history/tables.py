@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
+from driver.config.guarding import guard_of
 from driver.config.history import DatasourceSettings
 from driver.config.load import Config
 from driver.tools.history.deadline import IsLate
@@ -13,7 +14,6 @@ from driver.tools.history.sheets import SheetError, read_sheet
 from driver.tools.history.sql import add_functions, quoted
 from driver.tools.tool import ToolError
 from resolvers.errors import Unavailable
-from resolvers.guard import FileGuard
 from resolvers.limits import MB
 from state import database
 
@@ -37,7 +37,7 @@ def opened(
     source: DatasourceSettings, config: Config, is_late: IsLate, *, only_columns: bool = False
 ) -> Iterator[Opened]:
     """Raises ToolError, for the statements run on it too."""
-    guard, path = FileGuard(config.home, config.root), config.home / source.file
+    guard, path = guard_of(config), config.home / source.file
     try:
         with guard.open(path) as file:
             data = file.read(len(_SQLITE_HEADER))
