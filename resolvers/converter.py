@@ -35,12 +35,12 @@ class Converter:
 
     async def _run(self, data: bytes, kind: str, characters: int) -> bytes:
         async with self._running:
-            # -P: the working directory, often the home, must not supply modules.
+            # -P: the working directory, often the home, must not supply modules. The environment may hold keys.
             command = (sys.executable, "-P", "-m", __name__, kind, str(characters), json.dumps(asdict(self._limits)))
             pipe = asyncio.subprocess.PIPE
             try:
                 child = await asyncio.create_subprocess_exec(
-                    *command, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL
+                    *command, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL, env={}
                 )
             except OSError as error:
                 raise Unavailable(f"no process could be started to read it: {error.strerror}") from error
