@@ -199,3 +199,11 @@ async def test_searching(house):
 async def test_the_catalog_bundle_alone_shows_no_values(site):
     async with house_on(site, profile="p.tools = catalog") as house:
         assert await house.use("catalog_get", kind="lock") == "1 lock.\nk.lock.1 | Front door lock | Hall | lock"
+
+
+async def test_neither_a_filter_nor_a_total_tells_a_secret(site):
+    pin = "73914628"
+    _, call = await hosted(site, {"k.a.1": pin, "k.a.2": "0", "k.a.3": KEY}, f"hsyco.password = {pin}")
+    for guess in "> 70000000", pin, KEY:
+        assert not (await call("io_query", pattern="k.a.*", value=guess)).startswith("1 of")
+    assert "average" not in await call("io_query", pattern="k.a.*")

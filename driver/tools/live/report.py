@@ -20,7 +20,8 @@ class Reporter:
         self._table, self._finder, self._show = table, finder, show
 
     def report(self, points: Sequence[Point], paging: Paged, test: ValueTest | None = None) -> str:
-        shown = points
+        # Before they are compared or summed, or a filter would confirm a guess and a total would give a number away.
+        shown = points = list(map(self._masked, points))
         if not test or len(points) == 1:
             heading = tallies(points, self._show)
             shown = points if len(heading) < len(points) else []  # else each has its line already
@@ -49,6 +50,10 @@ class Reporter:
             subject = "This value is" if len(points) == 1 else f"{len(times)} of these values are"
             doubts.append(f"{subject} stale, and may be wrong: the source was lost at {self._show.time(min(times))}.")
         return [*doubts, *filter(None, [self._finder.outages()])]
+
+    def _masked(self, point: Point) -> Point:
+        value = point.value and self._show.mask(point.value)
+        return point if value is point.value else Point(point.device, value)
 
     def _row(self, point: Point) -> str:
         device, stale = point.device, " (stale)" if self._table.stale_since(point.device.name) else ""
