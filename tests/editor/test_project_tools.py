@@ -185,7 +185,9 @@ async def test_secrets_are_neither_shown_nor_lost(web):
         await ask.edit(change | {"attributes": as_shown, "unset": ["password"]})
         await ask.editor.do("save")
         assert 'password="zq-1" url="http://a:zq-2@host/" label="***"' in file_of(web).read_text()
-        for text, is_taken in ("Wi-Fi password: zq-3", False), ("=$pin == 1", True):
+        await ask.edit({"op": "add", "type": "image", "parent": "home", "attributes": ["id=i", "src=//h/?pwd=zq-4"]})
+        hidden = "Wi-Fi password: zq-3", "='Wi-Fi password: zq-3'", "=ui('i', 'src')"
+        for text, is_taken in *((text, False) for text in hidden), ("=$pin == 1", True), ("=ui('hello', 'text')", True):
             await ask.edit({"op": "add", "type": "text", "parent": "garden", "attributes": [f"text={text}"]})
             assert ("no picture" not in await ask("project_capture_page", page="garden")) == is_taken
             await ask.editor.do("undo")

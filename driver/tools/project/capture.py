@@ -1,15 +1,19 @@
 """A picture of a page, which the Manager's browser draws."""
 
 import asyncio
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from lxml import etree
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from datapoints.refusal import Refused
 from driver.config.load import Config
 from driver.site.locality import Locality
-from driver.site.projects.bindings import is_binding
+from driver.site.projects.bindings import binding, is_binding
 from driver.site.projects.document import Element, attributes_of
 from driver.site.projects.draft import Draft, key_of
 from driver.site.projects.objects import described
@@ -29,6 +33,7 @@ from resolvers.images import prepare
 
 _MOST_MEGAPIXELS = 4  # more than the page makes, and little enough to decode in the driver
 _MOST_WARNINGS = 15
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _PNG = b"\x89PNG\r\n\x1a\n"
 
 
@@ -84,7 +89,11 @@ class CaptureTools:
         keys = {"page": key_of(page)} | ({} if target is page else {"key": key_of(target)})
         # The whole page counts, since bindings can move anything into an object's area.
         everything = list(page.iter(etree.Element))
-        if telling := [each for each in everything if self._shows_secret(each)]:
+        telling = [each for each in everything if self._has_secret(each, only_drawn=True)]
+        # A binding can draw any attribute of another object, on any page.
+        quoted = {name for each in everything for name in _quoted_by(each)}
+        others = (each for each in draft.document.root.iter(etree.Element) if each.get("id", "").lower() in quoted)
+        if telling := telling or [each for each in others if self._has_secret(each, only_drawn=False)]:
             raise ToolError(f"no picture was taken, since a password or key is written on {paths.listed(telling)}")
         cameras = {each.get("camera", "").lower() for each in everything if each.tag == "camera"}
         sources = {each.get("src", "") for each in everything if each.tag == "image"}
@@ -98,11 +107,14 @@ class CaptureTools:
         recorders = await asyncio.to_thread(lambda: set(map(self._guard.camera_of, files)))
         return sorted(view for view in subject.cameras | recorders if view in self._views)
 
-    def _shows_secret(self, element: Element) -> bool:
-        known = described(element.tag)
-        drawn = (value for name, value in attributes_of(element).items() if name in known and known[name].live)
-        # As the reading tools hide it. But in a binding, $pin == 1 only looks like a secret.
-        return any(self._show.mask(value if is_binding(value) else without_secrets(value)) != value for value in drawn)
+    def _has_secret(self, element: Element, *, only_drawn: bool) -> bool:
+        """As the reading tools hide it. But in a binding, $pin == 1 only looks like one, so just its texts count."""
+        known = {name for name, about in described(element.tag).items() if about.live or not only_drawn}
+        for value in (value for name, value in attributes_of(element).items() if name in known):
+            texts = [text[1:-1] for text in _QUOTED.findall(value)] if is_binding(value) else [value]
+            if self._show.mask(value) != value or any(without_secrets(text) != text for text in texts):
+                return True
+        return False
 
     def _stamped(self, picture: Media, cameras: list[str], caller: Caller) -> Media:
         """A picture names one camera, by which the toolbox judges it: a local-only one, if it shows any."""
@@ -112,6 +124,13 @@ class CaptureTools:
         if caller.local or not confined:
             current_trail().cameras |= self._locality.stamps(each)
         return (confined or each or [picture])[0]
+
+
+def _quoted_by(element: Element) -> Iterator[str]:
+    """The IDs of the objects that its bindings read."""
+    for text in filter(is_binding, attributes_of(element).values()):
+        with suppress(Refused):
+            yield from binding(text).object_ids
 
 
 def _taken(answer: object, caption: str) -> tuple[Media, list[str]]:
