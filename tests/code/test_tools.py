@@ -99,3 +99,17 @@ async def test_mcp_needs_approval(web):
     for tool, more in calls.items():
         assert "approv" in await client.call(f"ce_{tool}", path=RULES, **more)
     assert await (await manager.watch("code")).next() == []
+
+
+async def test_unsaved_text_that_a_restart_puts_out_of_reach_is_left_to_the_person(desk):
+    notes = write(desk.home.parent / "shared/notes.txt", "saved")
+    await desk.start({}, f"files.folders = {notes.parent}")
+    await desk.post("open", str(notes))
+    [name] = await desk.files()
+    await desk.type(name, "typed")
+    await desk.start({})
+    call = await desk.with_tools()
+    edits = {"revision": "r", "edits": [{"oldString": "a", "newString": "b"}]}
+    for tool, more in ("read_file", {}), ("search_file", {"query": "typed"}), ("apply_edits", edits):
+        assert "outside the folders" in await call(f"ce_{tool}", path=name, **more)
+    assert await desk.text(name) == "typed"

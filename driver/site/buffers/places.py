@@ -63,7 +63,7 @@ class Places:
             raise Refused("invalid", f"{excerpt(text)} is not a name for a file")
         paths = [Path(os.path.normpath(base / text)) for base in self._reach.bases]
         path = min(paths, key=lambda path: (not self._sources.kind_of(path), not os.path.lexists(path.parent)))
-        self._admit(path)
+        self.admit(path)
         if any(map(os.path.lexists, paths)):
             raise Refused("busy", f"{excerpt(text, 200)} exists already; open it from the list")
         return self.at(path)
@@ -76,7 +76,7 @@ class Places:
 
     def read(self, place: Place) -> Saved | None:
         """None if there is no such file."""
-        self._admit(place.path)
+        self.admit(place.path)
         if not os.path.lexists(place.path):
             return None
         try:
@@ -88,7 +88,7 @@ class Places:
             raise Refused(refusal.code, f"{excerpt(place.name, 200)}: {refusal}") from None
 
     def write(self, place: Place, data: bytes) -> None:
-        self._admit(path := place.path)
+        self.admit(path := place.path)
         try:
             if is_read_only(path):
                 raise Refused("readonly", f"{place.name} is read-only for the driver's user, so it was not saved")
@@ -103,7 +103,7 @@ class Places:
     def _may_list(self, path: Path) -> bool:
         return not self._reach_of(path).refusal(path)
 
-    def _admit(self, path: Path) -> None:
+    def admit(self, path: Path) -> None:
         reach = self._reach_of(path)
         if refusal := reach.refusal(path):
             raise Refused("readonly", f"{excerpt(reach.name_of(path), 200)}: {refusal}")

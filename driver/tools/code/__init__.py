@@ -122,7 +122,7 @@ class CodeTools:
     async def _shown(self, path: str, line: int = 0) -> Buffer:
         tab = await self._page()
         try:
-            buffer = await self._buffers.open(path)
+            buffer = await self._admitted(await self._buffers.open(path))
         except Refused as refusal:
             reason = str(refusal).replace("with no path, this tool lists what there is", "check the path")
             advice = " A file that does not exist needs New file in the Code Editor: ask the user."
@@ -133,8 +133,13 @@ class CodeTools:
     async def _open_one(self, path: str, advice: str = "") -> tuple[Tab, Buffer]:
         tab = await self._page()
         if buffer := await self._buffers.find(path):
-            return tab, buffer
+            return tab, await self._admitted(buffer)
         raise ToolError(f"{excerpt(path, 200)} is not open in the Code Editor{advice}. {self._open_files()}")
+
+    async def _admitted(self, buffer: Buffer) -> Buffer:
+        """Unsaved text outlasts a restart that puts its file out of reach, but then only for the person to rescue."""
+        await asyncio.to_thread(self._buffers.places.admit, buffer.place.path)
+        return buffer
 
     def _require(self, buffer: Buffer, revision: str) -> None:
         try:
