@@ -34,12 +34,36 @@ class _Formatter(logging.Formatter):
         super().__init__("%(asctime)s %(levelname)s %(message)s")
         self._mask = mask
 
+    def format(self, record: logging.LogRecord) -> str:
+        record.exc_text = None  # another handler's wording would be reused
+        return super().format(record)
+
     def formatMessage(self, record: logging.LogRecord) -> str:
-        record.message = _CONTROL.sub(" ", self._mask(record.message)[:_MAX_LENGTH])
+        record.message = _CONTROL.sub(" ", self._mask(_message(record))[:_MAX_LENGTH])
         return super().formatMessage(record)
 
     def formatException(self, ei: "logging._SysExcInfoType") -> str:
-        return self._mask(super().formatException(ei))
+        return self._mask("".join(_trace(ei[1], set())).rstrip())
+
+
+def _message(record: logging.LogRecord) -> str:
+    """After its first words, asyncio quotes the failed task's exception or the callback's arguments."""
+    text = record.getMessage()
+    return re.split(r"[\n(]", text, maxsplit=1)[0] if record.name == "asyncio" and record.exc_info else text
+
+
+def _trace(error: BaseException | None, seen: set[int]) -> Iterator[str]:
+    """Causes first. The exceptions' own messages are left out, since they may quote a prompt."""
+    if error is None or id(error) in seen:
+        return
+    seen.add(id(error))
+    members = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
+    for cause in error.__cause__ or error.__context__, *members:
+        yield from _trace(cause, seen)
+    yield "Traceback (most recent call last):\n"
+    yield from traceback.format_tb(error.__traceback__)
+    reason = f": {error.strerror}" if isinstance(error, OSError) and error.strerror else ""
+    yield f"{type(error).__name__}{reason}\n"
 
 
 class _Backlog(QueueHandler):
@@ -116,7 +140,7 @@ class LogFiles(logging.Handler):
             self.handleError(record)
 
     def _line(self, record: logging.LogRecord) -> str:
-        text = self._mask(record.getMessage())[:_MAX_LENGTH]
+        text = self._mask(_message(record))[:_MAX_LENGTH]
         # An exception's own message may quote a prompt.
         if record.exc_info and (error := record.exc_info[1]):
             places = [

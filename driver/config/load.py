@@ -18,7 +18,7 @@ from driver.config.mcp import McpClientSettings, McpSettings
 from driver.config.mqtt import MirrorSettings, MqttSettings
 from driver.config.profiles import Profile
 from driver.config.properties import ConfigError, Entry
-from driver.config.secrets import Secrets, secrets_in_url
+from driver.config.secrets import DISTINCTIVE_LENGTH, Secrets, secrets_in_url
 from driver.config.settings import IOServerSettings, LimitSettings, LineSettings, SiteSettings
 from driver.config.tasks import check_task
 from driver.config.values import Address
@@ -104,12 +104,18 @@ def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | 
         if secret.get_secret_value() and secret == same:
             warnings.append(f"{file.path}: {key} is the same as {other}, and so opens more than it should")
 
-    secrets = [secret.get_secret_value() for secret in (trusted | limited).values()]
-    secrets += hsyco.password.get_secret_value(), mqtt.password.get_secret_value(), *secrets_in_url(mqtt.url or "")
-    for profile in known.values():
-        secrets += profile.api_key.get_secret_value(), *secrets_in_url(profile.url)
-    for camera in cameras:
-        secrets += camera.password.get_secret_value(), *secrets_in_url(camera.url_with_login)
+    keys = trusted | limited | {"hsyco.password": hsyco.password, "mqtt.password": mqtt.password}
+    keys |= {f"{profile.name}.api_key": profile.api_key for profile in known.values()}
+    keys |= {f"camera.{camera.name}.password": camera.password for camera in cameras}
+    urls = [("mqtt.url", mqtt.url), *((f"{profile.name}.base_url", profile.url) for profile in known.values())]
+    urls += [(f"camera.{camera.name}.url", url) for camera in cameras for url in (camera.url, camera.url_with_login)]
+    secrets = [(key, secret.get_secret_value()) for key, secret in keys.items()]
+    secrets += [(key, secret) for key, url in urls for secret in secrets_in_url(url or "")]
+    warnings += (
+        f"{key} has a secret of under {DISTINCTIVE_LENGTH} characters, which cannot be masked in prompts, files or "
+        "tool results; choose a longer one"
+        for key in _short(secrets)
+    )
     zone = site.timezone or machine_zone(file.path)
     return Config(
         home,
@@ -134,9 +140,15 @@ def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | 
         file.audit(),
         metrics,
         known,
-        Secrets(secrets),
+        Secrets(secret for _, secret in secrets),
         warnings,
     )
+
+
+def _short(secrets: list[tuple[str, str]]) -> list[str]:
+    """The first key of each, since a camera's password is in its address too."""
+    first_keys = {secret: key for key, secret in reversed(secrets)}
+    return sorted({key for secret, key in first_keys.items() if 0 < len(secret) < DISTINCTIVE_LENGTH})
 
 
 def machine_zone(path: Path) -> tzinfo:

@@ -124,6 +124,8 @@ def validate(section: type[S], entries: Mapping[str, Entry], where: str, **given
 
 def unknown(entry: Entry, known: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(entry.key.lower(), list(known), n=1, cutoff=0.5)
+    if not nearest and "." not in entry.key:  # it may be a key that has slipped onto a line of its own
+        return f"{entry.file}, line {entry.line}: unknown key"
     return entry.problem("unknown key" + (f"; did you mean {nearest[0]}?" if nearest else ""))
 
 

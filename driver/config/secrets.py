@@ -1,16 +1,28 @@
 """Hides the configured keys and passwords, by value, in text that leaves the driver."""
 
 import base64
+import html
 import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from urllib.parse import quote, quote_plus, unquote, urlsplit
+from functools import lru_cache
+from html.entities import codepoint2name
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 MASK = "***"
 # A shorter secret, such as 1234 or admin, cannot be told from an ordinary number or word.
 DISTINCTIVE_LENGTH = 8
-_SECRET_PARAMETER = re.compile(r"[?&;/_](?:\w*pass(?:word|wd)?|pwd|pw|\w*key|\w*token|secret|auth)=([^&;#]+)", re.I)
+_SECRET_PARAMETER = re.compile(
+    r"[?&;/_](?:[\w-]*(?:pass(?:word|wd|code)?|pwd|key|token|secret|signature)|pw|psw|auth|sig)=([^&;#]+)", re.I
+)
+_ENTITIES = codepoint2name | {ord("'"): "apos"}
+
+
+class _Shape(NamedTuple):
+    cue: str  # a part that every spelling has, in lower case: looking for it is many times quicker
+    pattern: str
 
 
 class Secrets:
@@ -20,37 +32,43 @@ class Secrets:
 
     def add(self, values: Iterable[str]) -> None:
         """Those from before stay hidden: they may still be valid, and in use until a restart."""
-        self.values = secrets = self.values.union(filter(None, values))
-        long = {secret for secret in secrets if len(secret) >= DISTINCTIVE_LENGTH}
-        wordlike = {secret for secret in long if secret.isalpha() or secret.isdigit()}
-        self._anywhere = _longest_first(long - wordlike)
-        self._in_content, self._in_diagnostics = _as_words(wordlike), _as_words(set(secrets - long))
+        self.values = self.values.union(filter(None, values))
+        longest_first = sorted(self.values, key=len, reverse=True)
+        self._in_diagnostics = list(map(_shape, longest_first))
+        self._in_content = [_shape(secret) for secret in longest_first if len(secret) >= DISTINCTIVE_LENGTH]
 
     def apart_from(self, text: str) -> "Secrets":
         """Without those that the text spells. To its writer, a mask in an echo of it would confirm a guess."""
-        written = _letters(text) + text
-        spelt = {s for s in self.values if any((_letters(form) or form) in written for form in _forms(s))}
+        written = _letters(text) + _letters(html.unescape(unquote(text))) + text
+        spelt = {s for s in self.values if (_letters(s) or s) in written or re.search(_spellings(s), text)}
         return Secrets(self.values - spelt) if spelt else self
 
     def mask_content(self, text: str) -> str:
         """For prompts, files and answers, where hiding a short secret would falsify readings and words."""
-        for form in self._anywhere:
-            text = text.replace(form, MASK)
-        return self._in_content.sub(MASK, text) if self._in_content else text
+        return text if len(text) < DISTINCTIVE_LENGTH else _masked(text, self._in_content)
 
     def mask(self, text: str) -> str:
         """For the log and the reasons for failures."""
-        text = self.mask_content(text)
-        return self._in_diagnostics.sub(MASK, text) if self._in_diagnostics else text
+        return _masked(text, self._in_diagnostics)
 
 
 def secrets_in_url(url: str) -> Iterator[str]:
     parts = urlsplit(url)
-    written = [*_SECRET_PARAMETER.findall(url), parts.password or ""]
+    user, password = parts.username or "", parts.password or ""
+    # A long name without a password is a token.
+    written = [*_SECRET_PARAMETER.findall(url), password or user * (len(user) >= 2 * DISTINCTIVE_LENGTH)]
     yield from written
     yield from map(unquote, written)
-    if parts.password:
-        yield base64.b64encode(unquote(f"{parts.username}:{parts.password}").encode()).decode()
+    if written[-1]:
+        yield base64.b64encode(unquote(f"{user}:{password}").encode()).decode().rstrip("=")
+
+
+def _masked(text: str, shapes: list[_Shape]) -> str:
+    lowered = text.lower()
+    for cue, pattern in shapes:
+        if cue in lowered:
+            text = re.sub(pattern, MASK, text)
+    return text
 
 
 def _letters(text: str) -> str:
@@ -58,17 +76,29 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", text).casefold())
 
 
-def _forms(secret: str) -> set[str]:
-    encoded = {quote(secret), quote(secret, safe=""), quote_plus(secret)}
-    lower_case = {re.sub(r"%..", lambda escape: escape[0].lower(), form) for form in encoded}
-    return {secret, secret.lower(), json.dumps(secret)[1:-1], *encoded, *lower_case}
+@lru_cache(1024)
+def _shape(secret: str) -> _Shape:
+    cue, pattern = max(re.findall("[a-z0-9]*", secret.lower()), key=len), _spellings(secret)
+    if len(secret) < DISTINCTIVE_LENGTH or secret.isalpha() or secret.isdigit():
+        # Only where it is not part of a longer word or number. An escape such as %3A is no such part.
+        pattern = rf"(?:(?<![^\W_])|(?<=%[0-9A-Fa-f]{{2}})){pattern}(?![^\W_])"
+    return _Shape(cue, pattern)
 
 
-def _longest_first(secrets: set[str]) -> list[str]:
-    return sorted({form for secret in secrets for form in _forms(secret)}, key=len, reverse=True)
+@lru_cache(1024)
+def _spellings(secret: str) -> str:
+    """In any case, and a character at a time: no two servers or libraries escape the same ones."""
+    return f"(?i:{''.join(c if c.isascii() and c.isalnum() else _escapes(c) for c in secret)})"
 
 
-def _as_words(secrets: set[str]) -> re.Pattern[str] | None:
-    """Matches them only where they are not part of a longer word or number. An escape such as %3A is no such part."""
-    words = "|".join(map(re.escape, _longest_first(secrets)))
-    return re.compile(rf"(?:(?<![^\W_])|(?<=%[0-9A-Fa-f]{{2}}))(?:{words})(?![^\W_])") if secrets else None
+def _escapes(character: str) -> str:
+    number = ord(character)
+    forms = [
+        "".join(rf"(?:%(?:25)?|\\x){byte:02x}" for byte in character.encode(errors="replace")),
+        f"&(?:#0*{number}|#x0*{number:x}|{_ENTITIES.get(number, f'#{number}')});",
+        rf"\\{{1,2}}u{number:04x}",
+        re.escape(json.dumps(character)[1:-1]),
+        rf"\\{{0,3}}{re.escape(character)}",
+        *[r"\+"] * (character == " "),
+    ]
+    return f"(?:{'|'.join(forms)})"

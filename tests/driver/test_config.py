@@ -158,7 +158,7 @@ def test_a_mistake_in_a_connection_is_named(tmp_path, settings, cause):
 
 
 def test_unknown_profile_keys_and_repeats_are_warnings(tmp_path):
-    settings = "line.password = a\nline.password = b"
+    settings = "line.password = the-first\nline.password = the-second"
     config = loaded(tmp_path, settings, "local.base_modle = x")
     assert [warning.partition(", ")[2] for warning in config.warnings] == [
         "line 3: line.password: replaces the value on line 2",
@@ -167,7 +167,7 @@ def test_unknown_profile_keys_and_repeats_are_warnings(tmp_path):
 
 
 def test_a_limited_secret_that_opens_the_manager_is_a_warning(tmp_path):
-    settings = "line.password = a\nmanager.password = b\nclient.user.guest.password = b\nmetrics.token = c"
+    settings = "line.password = the-first\nmanager.password = the-second\nclient.user.guest.password = the-second"
     [warning] = loaded(tmp_path, settings).warnings
     assert "client.user.guest.password is the same as manager.password" in warning
 
