@@ -5,6 +5,7 @@ import re
 import secrets
 
 from providers.adapter import Request
+from providers.json_text import read_json
 from providers.messages import AssistantMessage, Json, ToolCall
 
 _LONGEST_NAME = 64
@@ -42,9 +43,9 @@ def plain_word(text: str) -> str:
 
 def parse_arguments(text: str) -> Json | str:
     try:
-        arguments = json.loads(text.strip() or "{}")
+        arguments = read_json(text.strip() or "{}")
         json.dumps(arguments, allow_nan=False)  # Python reads NaN and 1e999, which no API does
-    except (ValueError, RecursionError):
+    except ValueError:
         return text
     return arguments if isinstance(arguments, dict) else text
 

@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from typing import Literal
 
+from providers.json_text import read_json
 from providers.models import Feature
 
 
@@ -95,7 +96,7 @@ def http_error(status: int, body: object, headers: Mapping[str, str] | None = No
     """Sort an error reply. One that arrives inside a stream has status 200."""
     if isinstance(body, str):
         with suppress(ValueError):
-            body = json.loads(body)
+            body = read_json(body)
     text = _ECHOED_INPUT.sub("", json.dumps(_without_input(body), default=str))
     detail = _message(body) if status == 200 else f"HTTP {status}: {_message(body)}"
     failure = _classify(status, text)
@@ -120,7 +121,7 @@ def translated(*connection_errors: type[Exception]) -> Iterator[None]:
         if isinstance(cause, ProviderError):  # our own, from within the SDK
             raise cause from None
         raise ProviderError(Failure.UNREACHABLE, str(cause) or type(cause).__name__, fate=_fate(error)) from error
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise ProviderError(Failure.GARBLED, f"{type(error).__name__}: {error}", fate="unknown") from error
 
 

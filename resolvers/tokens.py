@@ -15,7 +15,8 @@ _TIME = r"[0-9](?:[A-Za-z0-9_]|[-+:.][0-9])*+"
 _WHEN = rf"{_TIME}(?:\.\.{_TIME}(?:/[0-9]+)?)?"
 _CAMERA = rf"cam:(?P<camera>{CAMERA_NAME})(?::(?P<when>{_WHEN}))?"
 # Separators are taken in, so that file:a/b is refused instead of attaching a.
-_FILE = r"file:(?P<file>[\w./\\-]*[\w/\\-])"
+_IN_FILE = r"\w\u0300-\u036f/\\-"  # a Mac writes an accent as a character of its own
+_FILE = rf"file:(?P<file>[.{_IN_FILE}]*[{_IN_FILE}])"
 _TOKEN = re.compile(rf"(?<![{_WORD}.-])(?:{_CAMERA}|{_FILE})")
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?", re.ASCII)
 

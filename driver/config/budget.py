@@ -53,7 +53,7 @@ def _prices(text: str) -> tuple[OwnPrice, ...]:
 
 def _own_price(text: str) -> OwnPrice:
     expected = f"expected a model and its input/output prices in {CURRENCY} for a million tokens, as in my-model 0.5/2"
-    if not (match := re.fullmatch(rf"(\S+?):?[\s=]+({_RATE}(?: ?/ ?{_RATE}){{1,3}})", text, re.ASCII)):
+    if not (match := re.fullmatch(rf"([^\s=]+?):?[\s=]++({_RATE}(?: ?/ ?{_RATE}){{1,3}})", text, re.ASCII)):
         raise ValueError(expected)
     rates = (float(rate.strip(" $")) for rate in match[2].split("/"))
     price = Price.model_validate(dict(zip(("input", "output", "cache_read", "cache_write"), rates, strict=False)))

@@ -38,7 +38,7 @@ _PRESETS = {
 
 def _fractions(text: str) -> list[float]:
     # The sign is required, so that pixels are not taken for percentages.
-    words = re.findall(r"[^\s,;]+", re.sub(r"\s+%", "%", text))
+    words = re.findall(r"[^\s,;]+", re.sub(r"(?<!\s)\s+%", "%", text))
     numbers = [float(word[:-1]) / 100 for word in words if re.fullmatch(r"\d+(\.\d+)?%", word)]
     if len(numbers) != len(words) or any(number > 1 for number in numbers):
         raise ValueError("expected percentages of the picture, such as 60%, 10%, 25%, 12.5%")

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from datapoints.names import is_session_id
 from driver.config.properties import Section
-from driver.config.values import NAME, NO_SECRET, Address, CommaList, Flag, Off, url_with
+from driver.config.values import NAME, NO_SECRET, QUOTES, Address, CommaList, Flag, Off, url_with
 
 MIRROR_NAME = rf"{NAME}(?:\.{NAME})*"
 _MAX_TOPIC = 1_000
@@ -18,7 +18,7 @@ _MAX_TOPIC = 1_000
 def _filter(text: str) -> str:
     levels = text.split("/")
     misplaced = "#" in levels[:-1] or any(len(level) > 1 and re.search(r"[+#]", level) for level in levels)
-    if misplaced or not text.isprintable() or len(text) > _MAX_TOPIC or re.search(r"^[\"']|\s#", text):
+    if misplaced or not text.isprintable() or len(text) > _MAX_TOPIC or re.search(rf"^[{QUOTES}]|\s#", text):
         raise ValueError("expected a topic, in which + stands for one level and a last # for the rest")
     return text
 

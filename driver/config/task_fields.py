@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
+from driver.config.values import QUOTES
+
 UNKNOWN = "unknown"
 MAX_CHOICES = 100
 MAX_TEXT = 12_000
@@ -82,7 +84,9 @@ def _number(text: str, *, whole: bool) -> Number:
 def _choice(text: str) -> Choice:
     options = tuple(filter(None, map(str.strip, re.split(r"[,|;]", text))))
     folded = {option.casefold() for option in options}
-    if not 2 <= len(options) <= MAX_CHOICES or any(len(option) > 64 or option[0] in "\"'[(" for option in options):
+    if not 2 <= len(options) <= MAX_CHOICES or any(
+        len(option) > 64 or option[0] in QUOTES + "[(" for option in options
+    ):
         raise ValueError(f"expected 2 to {MAX_CHOICES} short choices without quotes, such as choice open, closed")
     if len(folded) < len(options):
         raise ValueError("a choice is there twice")

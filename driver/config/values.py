@@ -14,6 +14,8 @@ from datapoints.refusal import Refused
 T = TypeVar("T")
 
 NAME = r"[A-Za-z0-9_-]+"
+# Values take none, and a word processor makes them curly.
+QUOTES = "\"'\u2018\u2019\u201c\u201d\u201e"
 NO_SECRET = SecretStr("")
 
 AnyCase = BeforeValidator(str.lower)
@@ -64,7 +66,7 @@ def _as_setting(parse: Callable[[str], T], text: str) -> T:
 
 
 def _patterns(text: str) -> tuple[Pattern, ...]:
-    if re.search(r"\s#|[\"';]", text):
+    if re.search(rf"\s#|[{QUOTES};]", text):
         raise ValueError("expected names or patterns such as k.light.*, separated by commas")
     return tuple(_as_setting(Pattern, pattern) for pattern in re.findall(r"[^,\s]+", text))
 

@@ -10,11 +10,12 @@ from pydantic import AfterValidator, Field, PlainValidator, model_validator
 from datapoints.names import Pattern
 from datapoints.refusal import Refused
 from driver.config.properties import Section
-from driver.config.values import Flag
+from driver.config.values import QUOTES, Flag
 
 _DAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
 _UNITS = {"s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": 3_600, "d|days?": 86_400}
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*"
+_CONDITION = re.compile(rf"([^\s=<>{QUOTES};]++(?<!!)|\$[^\s=]+!)\s*+(?:=\s*+([^={QUOTES}]+))?")
 _LONGEST = 366 * 86_400
 
 
@@ -53,9 +54,9 @@ def _a_second_or_more(seconds: float) -> float:
 def _conditions(text: str) -> tuple[Condition, ...]:
     conditions = []
     for item in text.split(","):
-        if not (match := re.fullmatch(r"""\s*([^\s=<>"';]*[^\s=<>"';!]|\$[^\s=]+!)\s*(?:=\s*([^="']+?)\s*)?""", item)):
+        if not (match := _CONDITION.fullmatch(item.strip())):
             raise ValueError("expected names or patterns with commas between, each with an optional value: k.bell = 1")
-        if re.search(r"\s(#|(and|or)\s.*[.$])", item, re.IGNORECASE):
+        if re.search(r"\s#|^(?>.*?\s(and|or)\s).*[.$]", item, re.IGNORECASE | re.DOTALL):
             raise ValueError("expected one value after =, and commas between datapoints")
         try:
             conditions.append(Condition(Pattern(match[1]), match[2]))
@@ -79,7 +80,7 @@ def _times(text: str) -> tuple[time, ...]:
 
 def _days(text: str) -> frozenset[int]:
     days: set[int] = set()
-    for item in re.split(r"[,\s]+", re.sub(r"\s*-\s*", "-", text.lower())):
+    for item in re.split(r"[,\s]+", "-".join(map(str.strip, text.lower().split("-")))):
         first, dash, last = item.partition("-")
         start, end = _day(first), _day(last if dash else first)
         days.update((start + step) % 7 for step in range((end - start) % 7 + 1))

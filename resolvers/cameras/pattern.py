@@ -27,17 +27,19 @@ Fields = Mapping[str, str]
 class NamePattern:
     def __init__(self, text: str) -> None:
         self.fields: list[str] = []
-        expression = ""
+        stretches = [""]  # between the stars
         for piece in re.split(r"(%.?|\*+)", text):
             if piece.startswith("*"):
-                expression += ".*?"
+                stretches.append(".*?")
             elif not piece.startswith("%") or piece == "%%":
-                expression += re.escape(piece.replace("%%", "%"))
+                stretches[-1] += re.escape(piece.replace("%%", "%"))
             elif piece[1:] in _FIELDS:
-                expression += f"({_FIELDS[piece[1]]})"
+                stretches[-1] += f"({_FIELDS[piece[1]]})"
                 self.fields.append(piece[1])
             else:
                 raise ValueError(f"{piece} is not one of the fields {' '.join(f'%{name}' for name in _FIELDS)}")
+        # A stretch stays at its first place. Trying the others too would multiply the time with each star.
+        expression = "".join(f"(?>{stretch})" for stretch in stretches[:-1]) + stretches[-1]
         self._match = re.compile(expression, re.ASCII).fullmatch
 
     def match(self, name: str) -> dict[str, str] | None:

@@ -14,13 +14,13 @@ from datapoints.refusal import excerpt
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _UNITS = {"ms": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
 _NO_BREAK_SPACES = str.maketrans("\u00a0\u202f", "  ")  # they look the same in a report
-_NUMBER = re.compile(r"([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?)%?")
+_NUMBER = re.compile(r"([-+]?(?:[0-9]++\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?)%?")
 _DURATION = re.compile(rf"([0-9]{{1,9}}(?:\.[0-9]+)?)\s*({'|'.join(_UNITS)})s?")
 _PERIOD = re.compile(r'\s(within|for)\s+([-.]?[0-9]\S*(?<!")(?:\s+[a-z]+)?)$', re.IGNORECASE)
 _EXPECTATION = re.compile(
-    r"""(?P<name>[^\s=<>]+?) (?=\s|[=<>]|!=|$) \s*
-        (?: (?P<verb>becomes|stays|is\s+now|changes|does\s+not\s+change) (?:\s+|$) )?
-        (?P<operator>==|[!<>]?=|[<>]|(?:contains|matches)(?=\s|$))? \s*
+    r"""(?P<name>[^\s=<>]+?) (?=\s|[=<>]|!=|$) \s*+
+        (?: (?P<verb>becomes|stays|is\s+now|changes|does\s+not\s+change) (?:\s++|$) )?
+        (?P<operator>==|[!<>]?=|[<>]|(?:contains|matches)(?=\s|$))? \s*+
         (?P<value>.*)""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -110,6 +110,6 @@ def _condition(comparison: str, text: str) -> Condition:
     expression = text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
     try:
         re.compile(expression)
-    except (re.error, OverflowError) as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise Unreadable(f"{excerpt(expression)} is not a regular expression: {error}") from None
     return Condition(comparison, expression)

@@ -24,7 +24,7 @@ from sim.console.trail import Trail
 STANDARD_INPUT = Path("-")
 _MOST_BYTES = 16 * 2**20
 _MISTAKES_SHOWN = 10
-_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
+_QUOTED = re.compile(r'(?<!\\)"(?:[^"\\]|\\.)*+"')
 # Neither "room #3" nor a colour.
 _COMMENT = re.compile(r"\s#(?![0-9]|[0-9a-fA-F]{3,8}\b)")
 

@@ -16,6 +16,7 @@ Cell = str | float | None
 Row = tuple[str, ...]
 
 _SAMPLE_ROWS = 50
+_MOST_GAPS = 10_000_000
 _GROUPS = " '\u2019"
 # By decimal sign. Codes such as 007, +39051234567 and 192.168.100.200 are no numbers.
 _NUMBERS = {
@@ -55,6 +56,8 @@ def read_sheet(text: str, is_late: IsLate, most_rows: int | None = None) -> Shee
     for line, row in body:
         if len(row) > len(header):
             raise SheetError(f"line {line} has more cells than there are columns; quote a cell that has {delimiter!r}")
+    if len(header) * len(body) > len(text) + _MOST_GAPS:
+        raise SheetError(f"most rows have far fewer cells than the {len(header)} columns")
     cells = [row + ("",) * (len(header) - len(row)) for _, row in body if row != header]
     names, columns = list[str](), list[list[Cell]]()
     for index, title in enumerate(header):

@@ -12,7 +12,8 @@ from driver.tools.tool import ToolError
 
 _QUOTED = r"""(?<!\w)(?:"[^"]*"|'[^']*')"""
 _CONDITION = re.compile(
-    r"(.+?)(?:\s*(>=|<=|!=|<>|==|=|<|>)|\s(contains|like|is not|is|in(?=\s*[(\[]))\b)\s*(.*)", re.IGNORECASE | re.DOTALL
+    r"(.+?)(?:(?<!\s)\s*+(>=|<=|!=|<>|==|=|<|>)|\s(contains|like|is not|is|in(?=\s*[(\[]))\b)\s*(.*)",
+    re.IGNORECASE | re.DOTALL,
 )
 _SIGNS = {"==": "=", "is": "=", "<>": "!=", "is not": "!="}
 _CALL = re.compile(r"(\w+)(?:\s*\((.*)\)|[\s:]+(?:of )?(.+))?", re.DOTALL)
@@ -74,7 +75,7 @@ class Statement:
         """`among` are the terms of a grouped result; otherwise any column will do."""
         keys = []
         for each in self._list(text or ""):
-            words = re.sub(r"^-|\s+(asc|desc)(ending)?$", "", each, flags=re.IGNORECASE)
+            words = re.sub(r"^-|(?<!\s)\s+(asc|desc)(ending)?$", "", each, flags=re.IGNORECASE)
             descends = each.startswith("-") or re.search(r"\sdesc(ending)?$", each, re.IGNORECASE)
             sql = self._term_among(words, among).sql if among else quoted(self._column(words))
             keys.append(f"{_ordered(sql)} COLLATE NOCASE {'DESC' if descends else 'ASC'} NULLS LAST")

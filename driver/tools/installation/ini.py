@@ -74,8 +74,11 @@ def _hsyco(config: Config) -> Iterator[Setting | None]:
             raise Unavailable(f"it is larger than {_MAX_MB} MB")
         lines = enumerate(map(str.strip, decoded(file)), 1)
         for number, line in lines:
+            pieces = []
             while (len(line) - len(line.rstrip("\\"))) % 2:
-                line = line[:-1] + next(lines, (0, ""))[1]
+                pieces.append(line[:-1])
+                _, line = next(lines, (0, ""))
+            line = "".join([*pieces, line])
             if line and not line.startswith(("#", "!", ";", "//", "[")):
                 pair = _PAIR.fullmatch(line)
                 yield Setting(number, pair[1], _ESCAPE.sub(_unescaped, pair[2])) if pair else None

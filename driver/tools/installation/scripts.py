@@ -19,6 +19,7 @@ from driver.tools.session.maker import Maker
 from driver.tools.session.reader import Reader
 from driver.tools.session.spreadsheets import as_table
 from driver.tools.tool import Arguments, ToolError, tool
+from providers.json_text import read_json
 from resolvers.documents import SPREADSHEETS
 from resolvers.errors import Unavailable
 from resolvers.files import format_of
@@ -57,7 +58,7 @@ class Script(Arguments):
     @classmethod
     def _as_list(cls, given: object) -> object:
         if isinstance(given, str):
-            return json.loads(given) if given.startswith('["') else [given]
+            return read_json(given) if given.startswith('["') else [given]
         return given
 
     @classmethod

@@ -18,6 +18,7 @@ from driver.tools.live.state import NO_UI_SESSIONS
 from driver.tools.live.writer import MAX_VALUE, MAX_WRITES, Writer, write_of
 from driver.tools.policy import Caller
 from driver.tools.tool import Arguments, ToolError, tool
+from providers.json_text import read_json
 
 _MOST_CANDIDATES = 12
 
@@ -39,8 +40,8 @@ class IoSet(Arguments):
     def _as_list(cls, given: Any) -> Any:
         """Small models leave out the list, or write it as text. Neither leaves doubt about what they mean."""
         values = given.get("values", [given] if "name" in given else None) if isinstance(given, dict) else None
-        with suppress(ValueError, RecursionError):
-            values = json.loads(values) if isinstance(values, str) else values
+        with suppress(ValueError):
+            values = read_json(values) if isinstance(values, str) else values
         if values is None or ("values" in given and len(given) > 1):
             return given
         return {"values": [values] if isinstance(values, dict) else values}

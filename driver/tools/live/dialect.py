@@ -43,7 +43,7 @@ def as_device_takes(point: Point, asked: str) -> str:
 def _as_amount(word: str, unit: str, current: str) -> str | None:
     if unit not in ("", "%"):
         degrees = "|°|degrees?" * unit.startswith("°")
-        word = re.sub(rf"\s*(?:{re.escape(unit.lower())}{degrees})$", "", word)
+        word = re.sub(rf"(?:{re.escape(unit.lower())}{degrees})$", "", word).rstrip()
     if as_number(current) is not None:
         word = re.sub(r"^(-?\d+),(\d\d?)$", r"\1.\2", word)
     if (number := as_number(word)) is None:

@@ -18,6 +18,7 @@ from driver.tools.project.paths import Paths, page_of
 from driver.tools.project.review import doubts
 from driver.tools.project.wording import Wording
 from driver.tools.tool import Arguments, ToolError, tool
+from providers.json_text import read_json
 
 MOST_EDITS = 200
 _MOST_LINES = 25
@@ -57,7 +58,7 @@ class Edit(Arguments):
                 raise ToolError(f"write the attribute {excerpt(pair)} as name=value")
             if value.startswith('"'):  # as the reading tools show it
                 with suppress(ValueError):
-                    value = json.loads(value)
+                    value = read_json(value)
             values[name.strip()] = value
         return values
 
@@ -69,8 +70,8 @@ class ApplyEdits(OnPage):
     @classmethod
     def _as_list(cls, given: Any) -> Any:
         if isinstance(given, str):
-            with suppress(ValueError, RecursionError):
-                given = json.loads(given)
+            with suppress(ValueError):
+                given = read_json(given)
         return [given] if isinstance(given, dict) else given
 
 

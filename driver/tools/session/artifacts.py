@@ -15,6 +15,7 @@ from driver.tools.policy import Caller
 from driver.tools.session.holdings import NO_RESULTS, earlier_result, item_of
 from driver.tools.session.maker import Maker
 from driver.tools.tool import Arguments, ToolError, tool
+from providers.json_text import read_json
 from resolvers.files import DOCUMENTS, format_of
 
 _AROUND_BASE64 = re.compile(r"\Adata:[^,]{0,200},|\s+")
@@ -69,7 +70,7 @@ class NewFiles(Arguments):
     @classmethod
     def _as_list(cls, given: object) -> object:
         """Some MCP clients send an array as its JSON text."""
-        files = json.loads(given) if isinstance(given, str) else given
+        files = read_json(given) if isinstance(given, str) else given
         return [files] if isinstance(files, dict) else files
 
 

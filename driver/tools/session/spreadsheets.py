@@ -8,7 +8,10 @@ import re
 from contextlib import suppress
 
 from driver.tools.session.texts import blocks
+from driver.tools.tool import ToolError
+from providers.json_text import read_json
 
+_MOST_GAPS = 1_000_000
 SUFFIXES = (".csv", ".tsv")
 _SAMPLE_LINES = 50
 
@@ -41,12 +44,14 @@ def as_table(text: str, name: str) -> str:
     """JSON rows, as arrays or as objects, in the form that the name asks for. Other text stays as it is."""
     rows = None
     if name.lower().endswith(SUFFIXES) and text.startswith("["):
-        with suppress(ValueError, RecursionError):
-            rows = json.loads(text)
+        with suppress(ValueError):
+            rows = read_json(text)
     if rows is None:
         return text
     if rows and all(isinstance(row, dict) for row in rows):
         columns = list(dict.fromkeys(column for row in rows for column in row))
+        if len(columns) * len(rows) > len(text) + _MOST_GAPS:
+            raise ToolError(f"the rows have {len(columns)} different keys; give each row the same keys")
         rows = [columns, *([row.get(column) for column in columns] for row in rows)]
     table = io.StringIO()
     writer = csv.writer(table, delimiter="\t" if name.lower().endswith(".tsv") else ",")

@@ -1,6 +1,7 @@
 """The front matter of a SKILL.md, in the Agent Skills format. Fields other than these two are passed over."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ def header_of(text: str, folder: str) -> Header:
 
 
 def folded(name: str) -> str:
-    return "-".join(name.lower().split())
+    return "-".join(unicodedata.normalize("NFC", name).lower().split())
 
 
 @lru_cache(maxsize=256)

@@ -28,6 +28,7 @@ from driver.tools.skills.callbacks import Callbacks
 from driver.tools.skills.library import FOLDER, Library, pick
 from driver.tools.skills.writes import Writes
 from driver.tools.tool import Arguments, Paged, ToolError, tool
+from providers.json_text import read_json
 from resolvers.guard import FileGuard
 
 _MAX_PRINTED_WITH_ERROR = 500
@@ -144,8 +145,8 @@ class SkillTools:
 def _as_data(text: str | None) -> Any:
     """JSON becomes its value, and anything else stays text."""
     try:
-        value = json.loads(text or "null")
+        value = read_json(text or "null")
         json.dumps(value, allow_nan=False)
-    except (ValueError, RecursionError):
+    except ValueError:
         return text
     return value

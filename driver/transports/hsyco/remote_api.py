@@ -1,6 +1,5 @@
 """The public part of HSYCO's Remote API: one long poll."""
 
-import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -12,6 +11,7 @@ from yarl import URL
 
 from driver.config.hsyco import HsycoSettings
 from driver.site.status import Down, describe
+from providers.json_text import read_json
 
 EVERYTHING = 1
 MAX_REPLY = 128 * 2**20
@@ -40,7 +40,7 @@ class RemoteApi:
         address = self._settings.url
         try:
             text = await self._get(URL(f"{address}/x/rioget?1*{since}*{self._password}", encoded=True))
-            return _Reply.model_validate(json.loads(text, strict=False)).hsycostate
+            return _Reply.model_validate(read_json(text, strict=False)).hsycostate
         except aiohttp.ServerFingerprintMismatch as error:
             raise Down(
                 f"{address} shows another certificate than hsyco.fingerprint; "
@@ -60,7 +60,7 @@ class RemoteApi:
                 f"{address} closed the connection without an answer, as HSYCO does when it stops, when hsyco.password "
                 "is not its RemoteServerPassword, or when this machine is not in its RemoteServerAddress"
             ) from None
-        except (aiohttp.ClientError, ValueError, LookupError, RecursionError):
+        except (aiohttp.ClientError, ValueError, LookupError):
             raise Down(f"what {address} answers is not HSYCO's Remote API") from None
 
     async def _get(self, url: URL) -> str:

@@ -10,6 +10,7 @@ from datapoints.names import parse_name
 from datapoints.refusal import Refused, excerpt
 from datapoints.values import from_json
 from driver.config.mqtt import MirrorSettings
+from providers.json_text import read_json
 
 _WILDCARD = re.compile(r"[+#]")
 _NOT_IN_NAMES = re.compile(r"[\s=*]+")
@@ -50,9 +51,9 @@ class Devices:
 
     def read(self, device: Device, text: str) -> dict[str, str]:
         try:
-            document = json.loads(text) if text.lstrip().startswith("{") else None
+            document = read_json(text) if text.lstrip().startswith("{") else None
             leaves = list(_leaves(document, ())) if document is not None else [((), text.strip())]
-        except (ValueError, RecursionError):
+        except ValueError:
             leaves = [((), text.strip())]
         values = {}
         for path, value in leaves:
@@ -92,7 +93,7 @@ class Devices:
         document = _typed(value, kind)
         for key in reversed(path):
             document = {key: document}
-        return topic, json.dumps(document, ensure_ascii=False) if path else value
+        return topic, from_json(document) if path else value
 
     def _device_of(self, name: str) -> Device:
         candidate = name
@@ -131,6 +132,6 @@ def _typed(value: str, kind: type) -> object:
             raise Refused("invalid", f"expected true or false, not {excerpt(value)}")
         return _FLAGS[value.lower()]
     try:
-        return value if kind is str else json.loads(json.dumps(json.loads(value), allow_nan=False))
-    except (ValueError, RecursionError):
+        return value if kind is str else read_json(json.dumps(read_json(value), allow_nan=False))
+    except ValueError:
         return value
