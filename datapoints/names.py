@@ -1,6 +1,7 @@
 """Datapoint names, and the patterns that select them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from datapoints.refusal import Refused, excerpt
@@ -55,6 +56,12 @@ class Pattern:
     @property
     def is_name(self) -> bool:
         return len(self._literals) == 1
+
+    def among(self, names: Iterable[str]) -> list[str]:
+        """Those that match. Looking for the longest literal first is several times quicker than trying each."""
+        literal = max(self._literals, key=len)
+        likely = [name for name in names if literal in name]
+        return list(filter(self.matches, likely)) if self.text.strip("*") else likely
 
     def matches(self, name: str) -> bool:
         # Taking each literal at its first place never backtracks, as a regular expression would.

@@ -55,6 +55,7 @@ class Table:
     def __init__(self, now: Callable[[], datetime], capacity: int = 1_000_000) -> None:
         self.hosts = Hosts()
         self.on_command: Callable[[str, str, str], Settle | None] | None = None
+        self.on_name: Callable[[str], None] = lambda name: None  # hears of each that comes or goes
         self._now, self._capacity = now, capacity
         self._values: dict[str, str] = {}
         self._sorted_names: SortedList[str] = SortedList()
@@ -73,9 +74,10 @@ class Table:
 
     def select(self, pattern: Pattern) -> dict[str, str]:
         """The matching datapoints, in order of name."""
-        names = self._sorted_names.irange(pattern.prefix, pattern.prefix + ("" if pattern.is_name else "\U0010ffff"))
-        if pattern.text != pattern.prefix + "*":
-            names = filter(pattern.matches, names)
+        start, end = pattern.prefix, pattern.prefix + ("" if pattern.is_name else "\U0010ffff")
+        names: Iterable[str] = self._sorted_names.irange(start, end) if start else self._sorted_names
+        if pattern.text != start + "*":
+            names = pattern.among(names)
         return {name: self._values[name] for name in names}
 
     @property
@@ -113,6 +115,7 @@ class Table:
             old = self._values.get(name)
             if old is None:
                 self._sorted_names.add(name)
+                self.on_name(name)
             if old != new or name in events:
                 self._values[name] = new
                 self._unannounced.append(Change(name, old, new, time, origin, snapshot and old is None, name in events))
@@ -143,6 +146,7 @@ class Table:
         for name in names:
             if (old := self._values.pop(name, None)) is not None:
                 self._sorted_names.remove(name)
+                self.on_name(name)
                 self._sources.pop(name, None)
                 self._unannounced.append(Change(name, old, None, time, origin))
         self._announce()

@@ -23,6 +23,10 @@ _SYNONYMS = {
     "thermometer": "temperature",
 }
 _WORD = re.compile(r"[^\W_]+")
+_PLURAL = re.compile(r"(?<=ch|sh)es$|(?<=\w\w[^su])s$")
+LINKS = frozenset(("the", "an", "in", "at", "of", "my", "is", "are"))
+STATES = frozenset(("on", "off", "open", "closed", "current", "status", "state", "value"))
+_FILLERS = LINKS | STATES | {"all", "any", "every"}
 
 
 @dataclass(frozen=True)
@@ -56,12 +60,13 @@ class Device:
         return self.family in _SWITCHED
 
     @cached_property
-    def words(self) -> frozenset[str]:
-        return frozenset(words(f"{self.name} {self.label} {self.room} {self.kind} {self.family}"))
+    def words(self) -> tuple[str, ...]:
+        """Not a set: a large site's would take seven times the memory, and the garbage collector would walk them."""
+        return tuple(set(words(f"{self.name} {self.label} {self.room} {self.kind} {self.family}")))
 
     def answers_to(self, wanted: set[str]) -> bool:
         """The 2 of k.light.2 is an address, and does not put it in bedroom 2."""
-        if not wanted <= self.words:
+        if not wanted.issubset(self.words):
             return False
         numbers, given = set(filter(str.isdigit, wanted)), f"{self.label} {self.room}".strip()
         return not (numbers and given) or numbers <= set(words(given)) or wanted <= set(words(self.name))
@@ -94,17 +99,28 @@ def on_or_off(value: str) -> str | None:
     return _ON_OFF.get(value.strip().lower())
 
 
+def plain(text: str) -> str:
+    """Without case or accents."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
 def spelled(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold()))
 
 
 def words(text: str) -> list[str]:
     """Without case, accents or plural endings, so that Lights finds light and Café finds cafe."""
-    return [_stem(word) for word in _WORD.findall(text)]
+    return list(map(_stem, _WORD.findall(text)))
+
+
+def telling_words(text: str) -> set[str]:
+    return set(words(text)) - _FILLERS
 
 
 @lru_cache(maxsize=65_536)
 def _stem(word: str) -> str:
-    word = "".join(c for c in unicodedata.normalize("NFKD", word.casefold()) if not unicodedata.combining(c))
-    word = re.sub(r"(?<=ch|sh)es$|(?<=\w\w[^su])s$", "", word)
+    word = plain(word)
+    word = _PLURAL.sub("", word) if word.endswith("s") else word
     return _SYNONYMS.get(word, word)

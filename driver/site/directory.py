@@ -105,8 +105,11 @@ class Devices:
                     self._families.add(pattern, len(self._family_facts))
                     self._family_facts.append(facts)
         for name in {**self.listed, **singles}:
-            device = self._with_families(self.listed.get(name) or _guessed(name))
-            self.listed[name] = replace(device, **singles.get(name, {}))
+            facts = singles.get(name, {})
+            if "kind" in facts and not self._family_facts:  # then the row is all that is known
+                self.listed[name] = Device(name, **facts)
+            else:
+                self.listed[name] = replace(self._with_families(self.listed.get(name) or _guessed(name)), **facts)
 
     def _rows(self, file: str, text: str) -> Iterator[tuple[str, dict[str, str]]]:
         # Spreadsheets separate with a semicolon wherever the decimal sign is a comma.

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from pydantic import Field
@@ -18,6 +19,7 @@ from driver.tools.history.gaps import Gaps
 from driver.tools.history.report import MOST_SUMMED_UP, Question, Report, named
 from driver.tools.history.wording import because, counted
 from driver.tools.live.finder import Finder
+from driver.tools.live.sized import on_thread_if_many
 from driver.tools.periods import Period
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter, number
@@ -127,18 +129,25 @@ class TimelineTools:
         # Datapoints that have gone are still in the records, and so are commands for some that never were.
         if not kind and not room and (not found or "*" in text):
             now = list(self._table.select(Pattern("$*"))) if variables else []
-            recorded = await self._read(lambda reader: reader.names(0, micros(self._show.now().timestamp())), "")
-            known = sorted(filter(is_shown, recorded.union(now)))
-            is_own = not self._is_sites(f"{text}.")
-            found += [name for name in _matching(text, known) if self._is_sites(name) or is_own]
-            missing = missing or ToolError(f"no variable matches {excerpt(text)}. {self._variables_among(known)}")
-        if names := sorted(set(filter(is_shown, found))):
-            if left_out := sum(not self._timeline.records(name) for name in set(found)):
+            matches, advice = await self._read(partial(self._recorded, text, now, is_shown), "")
+            found += matches
+            missing = missing or ToolError(f"no variable matches {excerpt(text)}. {advice}")
+        if names := await on_thread_if_many(len(found), lambda: sorted(set(filter(is_shown, found)))):
+            unshown = set(found).difference(names)
+            if left_out := sum(not self._timeline.records(name) for name in unshown):
                 notes.append(f"This leaves out {counted(left_out, 'matching datapoint')} (see timeline.exclude).")
             return names
         if missing and not found:
             raise missing
         raise ToolError(f"{excerpt(text or kind or room or '')} is not recorded (see timeline.exclude)")
+
+    def _recorded(
+        self, text: str, besides: list[str], is_shown: Callable[[str], bool], reader: Reader
+    ) -> tuple[list[str], str]:
+        """The names that match, and what to say if none does."""
+        known = sorted(filter(is_shown, reader.names(0, micros(self._show.now().timestamp())).union(besides)))
+        is_own = not self._is_sites(f"{text}.")
+        return [name for name in _matching(text, known) if self._is_sites(name) or is_own], self._variables_among(known)
 
     def _is_sites(self, name: str) -> bool:
         """The driver's own status is shown only to one who asks for it by name."""
@@ -191,6 +200,6 @@ def _matching(text: str, names: list[str]) -> list[str]:
     bare = "*".join(text.lstrip("$").split())
     for form in text, f"${bare}", f"${bare}!", f"{text}.*", f"$*{bare}*":
         with suppress(Refused):
-            if found := list(filter(Pattern(form).matches, names)):
+            if found := Pattern(form).among(names):
                 return found
     return []

@@ -3,7 +3,8 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import NamedTuple
 
 from datapoints import origins
@@ -11,18 +12,16 @@ from datapoints.names import Pattern, root_of
 from datapoints.refusal import Refused, excerpt
 from datapoints.table import Table
 from driver.config.load import Config
-from driver.site.devices import Device, spelled, words
+from driver.site.devices import LINKS, STATES, Device, spelled, telling_words, words
 from driver.site.directory import Devices, Directory
 from driver.site.privacy import Privacy
+from driver.tools.live.roster import Roster
 from driver.tools.live.sized import on_thread_if_many
 from driver.tools.tool import ToolError
 
 _NOT_IO = ("$", "ui")
 _OWN_STATUS = (origins.DRIVER, "camera")
 _EVERYTHING = ("", "*", ".*", "all", "any", "all rooms", "house", "home", "building")
-_LINKS = frozenset(("the", "an", "in", "at", "of", "my", "is", "are"))
-_STATES = frozenset(("on", "off", "open", "closed", "current", "status", "state", "value"))
-_FILLERS = _LINKS | _STATES | {"all", "any", "every"}
 _MAX_SUGGESTIONS = 30
 _CATALOG_RECHECK = 1
 
@@ -48,7 +47,8 @@ class Finder:
         self._own = {*_OWN_STATUS, *(ioserver.name for ioserver in config.ioservers)}
         self._elsewhere = ("$", *(f"{root}." for root in ("ui", *self._own, *self.privacy.roots)))
         self._recent: tuple[float, Devices] | None = None
-        self._known: tuple[Devices, list[str], list[Device]] | None = None
+        self._known: tuple[Devices, Callable[[], Roster]] | None = None
+        table.on_name = self._hear_of
 
     async def find(
         self,
@@ -68,8 +68,10 @@ class Finder:
         name = wish.pattern.lower()
         if (name in devices.listed or self._table.get(name) is not None) and self._is_io(name, wish):
             return [Point(devices.describe(name), self._table.get(name))]
+        # The driver's own status is shown only to one who asks for it by name.
+        own = self._table.copy() if name.startswith(self._elsewhere) or name in self._own else None
         size = len(self._table) + len(devices.listed)
-        return await on_thread_if_many(size, self._search, devices, self._table.copy(), wish)
+        return await on_thread_if_many(size, self._search, devices, self._building(devices), own, wish)
 
     async def nearest(self, text: str, *, narrow: bool = False, for_occupant: bool = False) -> tuple[str, list[Point]]:
         """As `find`, or else those that have most of the words, with a sentence that says so."""
@@ -99,32 +101,37 @@ class Finder:
         hides = self.privacy.hides_from_occupants if wish.for_occupant else self.privacy.hides
         return root_of(name) not in _NOT_IO and not hides(name)
 
-    def _building(self, devices: Devices, values: dict[str, str]) -> list[Device]:
-        """Values change all the time, and names seldom."""
-        known, reported = self._known, list(values)
-        if not known or known[0] is not devices or known[1] != reported:
-            names = filter(self.is_building, {**devices.listed, **values})
-            known = self._known = devices, reported, list(map(devices.describe, names))
-        return known[2]
+    def _hear_of(self, name: str) -> None:
+        if self._known and self.is_building(name):
+            self._known = None
 
-    def _search(self, devices: Devices, values: dict[str, str], wish: _Wish) -> list[Point]:
-        building = self._building(devices, values)
-        # The driver's own status is shown only to one who asks for it by name.
-        is_own = wish.pattern.lower().startswith(self._elsewhere) or wish.pattern.lower() in self._own
-        among = [devices.describe(name) for name in values if self._is_io(name, wish)] if is_own else building
+    def _building(self, devices: Devices) -> Callable[[], Roster]:
+        """For the search to call. Values and conversations change all the time, and the building's names seldom."""
+        if not self._known or self._known[0] is not devices:
+            self._known = devices, cache(partial(self._roster, devices, self._table.copy()))
+        return self._known[1]
+
+    def _roster(self, devices: Devices, values: dict[str, str]) -> Roster:
+        return Roster(map(devices.describe, filter(self.is_building, {**devices.listed, **values})), is_kept=True)
+
+    def _search(
+        self, devices: Devices, known: Callable[[], Roster], own: Iterable[str] | None, wish: _Wish
+    ) -> list[Point]:
+        building = (roster := known()).devices
+        among = roster if own is None else Roster(devices.describe(name) for name in own if self._is_io(name, wish))
         named = _named(among, wish.pattern)
         if not building and not named:
             raise ToolError(f"the building's state is not known. {self.outages() or 'No building is connected.'}")
-        found = named or (_with_words(building, wish.pattern, narrow=wish.narrow) if wish.pattern else building)
+        found = named or (_with_words(roster, wish.pattern, narrow=wish.narrow) if wish.pattern else building)
         if not found:
             raise self._no_match(excerpt(wish.pattern), "Kinds", (device.kind for device in building))
         kind = _unless_everything(wish.kind, (device.kind for device in building))
         room = _unless_everything(wish.room, (device.room for device in building))
-        if kind and not (found := _of_kind(among := found, kind)):
-            raise self._no_match(f"kind {excerpt(kind)}", "Kinds", (device.kind for device in among))
-        if room and not (found := _in_room(among := found, room)):
-            raise self._no_match(f"room {excerpt(room)}", "Rooms", (device.room for device in among))
-        return [Point(device, values.get(device.name)) for device in found]
+        if kind and not (found := _of_kind(among := roster if found is building else Roster(found), kind)):
+            raise self._no_match(f"kind {excerpt(kind)}", "Kinds", (device.kind for device in among.devices))
+        if room and not (found := _in_room(among := roster if found is building else Roster(found), room)):
+            raise self._no_match(f"room {excerpt(room)}", "Rooms", (device.room for device in among.devices))
+        return [Point(device, self._table.get(device.name)) for device in found]
 
     def _no_match(self, what: str, title: str, choices: Iterable[str]) -> ToolError:
         counts = Counter(filter(None, choices))
@@ -137,76 +144,68 @@ class Finder:
         return ToolError(f"nothing matches {what}. {hint} {self.outages()}".strip())
 
 
-def telling_words(text: str) -> set[str]:
-    return set(words(text)) - _FILLERS
-
-
 def _unless_everything(text: str | None, known: Iterable[str] = ()) -> str:
     """A site may well have a room named House, or the kind current."""
     text = (text or "").strip()
     is_idle = words(text) and not telling_words(text) and "*" not in text
     is_everything = is_idle or text.lower() in _EVERYTHING
-    return "" if is_everything and text.lower() not in map(str.lower, known) else text
+    return "" if not text or (is_everything and text.lower() not in map(str.lower, known)) else text
 
 
-def _named(devices: list[Device], text: str) -> list[Device]:
+def _named(roster: Roster, text: str) -> list[Device]:
     """Those that match as a pattern, or as the start of their names."""
     try:
         pattern = Pattern(text if "*" in text else text.rstrip(".") + ".*")
     except Refused:
         return []
-    return [device for device in devices if pattern.matches(device.name)] if text else []
+    return roster.matching(pattern) if text else []
 
 
-def _with_words(devices: list[Device], text: str, *, narrow: bool = False) -> list[Device]:
+def _with_words(roster: Roster, text: str, *, narrow: bool = False) -> list[Device]:
     # A numbered name that does not exist must not pass for another with the same parts.
     if not (wanted := telling_words(text)) or re.search(r"[a-z]\.\d|\d\.[a-z]", text.lower()):
         return []
-    found = [device for device in devices if device.answers_to(wanted)]
+    found = roster.answering_to(wanted)
     if any(device.family in wanted for device in found):
-        found = _without_fields(found, devices, wanted)
+        found = _without_fields(found, roster, wanted)
     # Kitchen means the room of that very name, and not every flat's kitchen.
     rooms = {room: telling_words(room) for room in {device.room for device in found} if room}
     named = {room: own for room, own in rooms.items() if own and own <= wanted}
     namesakes = {room for room, own in rooms.items() if room not in named and any(n < own for n in named.values())}
     found = [device for device in found if device.room not in namesakes]
     # Letter for letter, since "kitchen lights" means more than the Kitchen light, and "gate" is not Gate open.
-    said = spelled(text) - _LINKS
-    labelled = {device.name for device in found if spelled(device.label) - _LINKS in (said, said - _STATES)}
+    said = spelled(text) - LINKS
+    labelled = {device.name for device in found if spelled(device.label) - LINKS in (said, said - STATES)}
     if narrow:
         return [device for device in found if device.name in labelled] or found
     # The Garage door may be Outside.
     return [device for device in found if not named or device.room in ("", *named) or device.name in labelled]
 
 
-def _without_fields(found: list[Device], devices: list[Device], wanted: set[str]) -> list[Device]:
+def _without_fields(found: list[Device], roster: Roster, wanted: set[str]) -> list[Device]:
     """A lamp is its state, and not its link quality or colour temperature, unless those are asked for."""
-    owners = {
-        device.name.removesuffix(".state") for device in devices if device.kind and device.name.endswith(".state")
-    }
 
     def is_field(device: Device) -> bool:
         owner, _, last = device.name.rpartition(".")
-        return owner in owners and not (device.kind or device.label or set(words(last)) <= wanted)
+        state = roster.get(f"{owner}.state")
+        return bool(state and state.kind) and not (device.kind or device.label or set(words(last)) <= wanted)
 
     return [device for device in found if not is_field(device)]
 
 
 def _most_alike(points: list[Point], text: str) -> list[Point]:
     wanted = {word for word in telling_words(text) if len(word) > 1}
-    most = max(len(wanted & point.device.words) for point in points)
-    return [point for point in points if len(wanted & point.device.words) == most] if most else []
+    most = max(shared := [len(wanted.intersection(point.device.words)) for point in points])
+    return [point for point, count in zip(points, shared, strict=True) if count == most] if most else []
 
 
-def _of_kind(devices: list[Device], kind: str) -> list[Device]:
-    wanted = " ".join(words(kind))
-    return [device for device in devices if wanted in device.kinds] or _with_words(devices, kind)
+def _of_kind(roster: Roster, kind: str) -> list[Device]:
+    return roster.of_kind(" ".join(words(kind))) or _with_words(roster, kind)
 
 
-def _in_room(devices: list[Device], room: str) -> list[Device]:
-    wanted, rooms = telling_words(room), {name: telling_words(name) for name in {device.room for device in devices}}
-    chosen = {name for name, own in rooms.items() if own == wanted}
-    chosen = chosen or {name for name, own in rooms.items() if wanted <= own}
+def _in_room(roster: Roster, room: str) -> list[Device]:
+    wanted = telling_words(room)
+    alike = {name: own for name, own in roster.rooms.items() if wanted <= own}
+    placed = roster.in_rooms([name for name, own in alike.items() if own == wanted] or alike)
     # Where the catalog has no room, the label or name may tell.
-    placed = [device for device in devices if device.room in chosen]
-    return placed + _with_words([device for device in devices if not (placed and device.room)], room)
+    return placed + _with_words(roster.without_room if placed else roster, room)

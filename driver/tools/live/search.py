@@ -4,13 +4,15 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from datapoints.names import root_of
+from datapoints.names import Pattern, root_of
 from datapoints.table import Table
 from driver.config.load import Config
-from driver.site.devices import words
-from driver.tools.live.finder import Finder, Point, telling_words
+from driver.site.devices import telling_words, words
+from driver.site.directory import Devices
+from driver.tools.live.finder import Finder, Point
 from driver.tools.live.readings import counted
 from driver.tools.live.report import Reporter
+from driver.tools.live.sized import on_thread_if_many
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import Paged, ToolError, tool
@@ -36,7 +38,8 @@ class SearchTools:
     async def state_search(self, search: Search, caller: Caller) -> str:
         """Find devices, variables and cameras by words, with their current values."""
         wanted = telling_words(search.query)
-        others = await asyncio.to_thread(self._others, wanted, self._table.copy(), caller) if wanted else []
+        values = self._table.select(Pattern("$*")) | self._table.select(Pattern("ui.*"))
+        others = await asyncio.to_thread(self._others, wanted, values, caller) if wanted else []
         try:
             note, points = await self._finder.nearest(search.query, for_occupant=caller.is_occupant)
         except ToolError:
@@ -59,6 +62,9 @@ class SearchTools:
         devices, points = await self._finder.directory.current(), await self._finder.find(None, query.kind, query.room)
         if query.kind or query.room:
             return await self._devices(points, query, caller)
+        return await on_thread_if_many(len(points), self._overview, devices, points, query, caller)
+
+    def _overview(self, devices: Devices, points: list[Point], query: Paged, caller: Caller) -> str:
         if not (known := [point.device for point in points if point.device.kind or point.device.label]):
             reasons = "; ".join(devices.problems[:3]) or "there is no systemtopo.txt, and no config/catalog.csv"
             raise ToolError(f"the building has no catalog: {reasons}", "the building has no catalog")

@@ -83,7 +83,7 @@ class StateTools:
     async def _listing(self, what: str, prefix: str, text: str, paging: Paged) -> str:
         text = text.strip().lower()
         pattern, values = Pattern(prefix + (text if "*" in text else f"*{text}*")), self._table.copy()
-        names = await asyncio.to_thread(lambda: sorted(filter(pattern.matches, values)))
+        names = await asyncio.to_thread(lambda: sorted(pattern.among(values)))
         heading = f"{len(names)} {what}" + ("." if text == "*" else f" match {excerpt(text)}.")
         if self._table.hosts.expects_link:
             heading += " " + _NOT_EXPOSED.format(what)

@@ -12,7 +12,7 @@ from datapoints.refusal import Refused
 from datapoints.table import Table
 from driver.config.load import Config
 from driver.config.secrets import Secrets
-from driver.site.devices import Device, as_number
+from driver.site.devices import Device, as_number, plain
 from driver.site.directory import Devices, Directory
 from driver.site.visitors import Person
 from driver.tools.live.dialect import as_device_takes
@@ -20,7 +20,7 @@ from driver.tools.live.finder import Point
 from driver.web.api import Call, feed, route
 from driver.web.commanding import send_command
 from driver.web.status.following import CUT, Name, Named, Window, cut, following
-from driver.web.status.searches import Searches, Terms, plain
+from driver.web.status.searches import Searches, Terms
 
 log = logging.getLogger(__name__)
 

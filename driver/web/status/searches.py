@@ -3,7 +3,6 @@
 import asyncio
 import re
 import time
-import unicodedata
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from sortedcontainers import SortedList
 
 from datapoints.names import Pattern
 from datapoints.table import Change, Table
-from driver.site.devices import words
+from driver.site.devices import plain, words
 
 _EVERYTHING = Pattern("*")
 _STEP_SECONDS = 0.001
@@ -21,13 +20,6 @@ _MOST_UNCHECKED = 100_000
 _SHORT = 2
 
 Test = Callable[[str], bool]
-
-
-def plain(text: str) -> str:
-    """Without case or accents."""
-    if text.isascii():
-        return text.lower()
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
 
 
 class Terms:

@@ -1,0 +1,40 @@
+import json
+
+import pytest
+
+from driver.site.devices import Device
+from driver.site.directory import Devices
+from tests.support.tools import use
+
+SIZE = 400
+
+
+@pytest.fixture
+async def large(site):
+    rows = (f"k.{n},Lamp w{n}x,Room r{n // 4}x,light" for n in range(SIZE))
+    (site.home / "sheet.csv").write_text("\n".join(["name,label,room,kind", *rows]))
+    client, host = await site.start("catalog = sheet.csv"), await site.client()
+    await host.request("HOST k.*")
+    return host, lambda **arguments: use(site, client, "io_query", **arguments)
+
+
+async def test_a_narrow_search_reads_few_devices_however_many_conversations_begin(large, monkeypatch):
+    _, query = large
+    await query(pattern="lamp w1x")
+    read = []
+    for owner, method in (Device, "answers_to"), (Devices, "describe"):
+        real = getattr(owner, method)
+        monkeypatch.setattr(owner, method, lambda *arguments, real=real: read.append(1) or real(*arguments))
+    assert (await query(pattern="lamp w77x")).startswith("Lamp w77x (k.77) is")
+    assert (await query(room="room r9x")).startswith("Of 4 lights")
+    assert 0 < len(read) < 10
+
+
+async def test_a_search_follows_the_names_that_come_and_go(large, site):
+    host, query = large
+    assert "nothing matches" in await query(pattern="sauna")
+    for value in "hot", "cold":
+        await host.request(f"STATE k.sauna = {json.dumps(value)}")
+        assert await query(pattern="sauna") == f"k.sauna is {value}."
+    site.table.remove(["k.sauna"], "test")
+    assert "nothing matches" in await query(pattern="sauna")
