@@ -192,3 +192,30 @@ def test_the_history_is_bounded_and_holds_only_what_changed(monkeypatch):
     for letter in "abc":
         label(draft, letter * 4_000, "typing")
     assert len(draft.history.done) == 1
+
+
+def test_an_edit_far_from_the_limits_does_not_write_out_the_project(monkeypatch):
+    draft = draft_of()
+    monkeypatch.setattr(draft.document, "serialized", None)
+    draft.edit(lambda editing: editing.set(editing.copy(named(draft, "box")), {"id": "twin"}), "user")
+    assert draft.is_dirty
+
+
+def test_small_edits_cannot_add_up_past_the_limits(monkeypatch):
+    monkeypatch.setattr("driver.site.projects.document.MAX_BYTES", 200_000)
+    monkeypatch.setattr("driver.site.projects.document.MAX_ELEMENTS", 300)
+    for text, reason in ("", "more than 300 elements"), ('"' * 500, "larger than"):
+        draft = draft_of()
+        with pytest.raises(Refused, match=reason):
+            for _ in range(300):
+                draft.edit(lambda e, text=text: e.add(e.document.pages()[0], "text", {"text": text}, None), "user")
+        draft_of(text_of(draft))
+
+
+def test_what_an_undo_brings_back_counts_towards_the_size(monkeypatch):
+    monkeypatch.setattr("driver.site.projects.document.MAX_BYTES", 200_000)
+    draft = draft_of(HOUSE.replace('label="One"', f'label="One" note="{"a" * 198_000}"'))
+    draft.edit(lambda editing: editing.remove(named(draft, "One")), "user")
+    draft.undo("user")
+    with pytest.raises(Refused, match="larger than"):
+        draft.edit(lambda editing: editing.set(named(draft, "Two"), {"note": "a" * 3_000}), "user")

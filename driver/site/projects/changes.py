@@ -47,7 +47,7 @@ class Gap:
         self.text = old
 
     def weight(self) -> int:
-        return len(self.text or "")
+        return len(self.text or "") + len(getattr(self.element, self.side) or "")
 
 
 @dataclass(slots=True)

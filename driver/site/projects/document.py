@@ -19,6 +19,7 @@ MAX_BYTES = 4 * 2**20
 MAX_DEPTH = 32
 MAX_ELEMENTS = 20_000
 MAX_ATTRIBUTES = 256
+_WIDEST_CHARACTER = len("&quot;".encode("utf-32-le"))
 
 # Unlike utf-16 and utf-8-sig, these codecs leave the BOM in the text, and so it is saved again.
 _BY_FIRST_BYTES = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
@@ -37,6 +38,8 @@ class Document:
         if self.root.tag != "project":
             raise Refused("invalid", f"its root element is {excerpt(str(self.root.tag))}, and must be project")
         self._spelling = Spelling(text, marks, self.root, KEY)
+        self._spare_bytes = MAX_BYTES - len(data)
+        self._most_nodes = MAX_ELEMENTS - text.count("<!") - text.count("<?")
         self._keys = count()
         self.give_keys(self.root)
 
@@ -50,6 +53,16 @@ class Document:
 
     def pages(self) -> list[Element]:
         return list(self.root.iterchildren("page"))
+
+    def grow(self, characters: int) -> None:
+        """Notes the most that a change can have added."""
+        self._spare_bytes -= characters * _WIDEST_CHARACTER
+
+    def check_loads(self, *, always: bool) -> None:
+        """Raises Refused. Trying takes as long as opening the project, so that is done only near a limit."""
+        is_crowded = sum(1 for _ in self.root.iter()) > self._most_nodes
+        if always or is_crowded or self._spare_bytes < 0 or self.root.xpath("/*" * (MAX_DEPTH + 1)):
+            self._spare_bytes = Document(self.serialized())._spare_bytes
 
     def serialized(self) -> bytes:
         try:

@@ -66,10 +66,12 @@ class Draft:
 
     def undo(self, by: str) -> None:
         if self.history.done:
+            self.document.grow(self.history.done[-1].weight)
             self._changed(by, f"undid: {self.history.undo().summary}", is_restructured=True)
 
     def redo(self, by: str) -> None:
         if self.history.undone:
+            self.document.grow(self.history.undone[-1].weight)
             self._changed(by, f"redid: {self.history.redo().summary}", is_restructured=True)
 
     def focus(self, page: Element | None, selection: Sequence[Element] = ()) -> None:

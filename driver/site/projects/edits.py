@@ -75,8 +75,10 @@ class Editing:
                 raise Refused("invalid", "a page needs an id")
             if number > max(1, self._page_ids[page_id]):
                 raise Refused("invalid", f"there is already a page with the id {excerpt(page_id)}")
+        self.document.grow(self.step.weight)
         try:
-            Document(self.document.serialized())
+            # An element that changes its place declares its namespaces anew, and those count as attributes.
+            self.document.check_loads(always=any(change.element.nsmap for change in self.step.changes))
         except Refused as refusal:
             raise Refused(refusal.code, f"the project would no longer load: {refusal}") from None
         deeds = [f"{verb} {number} {kind}{'s' * (number > 1)}" for (verb, kind), number in self._deeds.items()]
