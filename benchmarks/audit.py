@@ -9,10 +9,11 @@ from pathlib import Path
 
 import uvloop
 
+from benchmarks.support.records import record
 from benchmarks.support.rig import stand_in
 from benchmarks.turns import throughput
 from state.audit.filters import Filter
-from state.audit.format import Record, Summary, files_of
+from state.audit.format import files_of
 from state.audit.reader import Reader, Totals
 from state.audit.writer import Writer
 from state.history.format import DAY, micros
@@ -27,14 +28,6 @@ async def turns() -> None:
         await throughput(url, "ollama", "off", "audit.days = 0")
         await throughput(url, "ollama", "default")
         await throughput(url, "ollama", "with text", "audit.text = session")
-
-
-def record(number: int, time: int) -> Record:
-    writes = [{"name": f"k.light.{number % 997}", "value": "1", "state": "done", "reason": ""}] * (number % 20 == 0)
-    summary = Summary(time, "session", "ok", 1.2, f"aigen.session.s{number % 50}", "rule events.txt:12")
-    summary = summary._replace(profile="p", model="a-model", input_tokens=900, cost=0.002, write_count=len(writes))
-    texts = {"prompt": f"Who is at cam:entrance? Ring {number}", "answer": "A courier, holding a parcel."}
-    return Record(summary, {"writes": writes} if writes else {}, frozenset(w["name"] for w in writes), texts)
 
 
 def timed(label: str, work: Callable[[], object]) -> None:

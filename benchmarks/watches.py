@@ -8,7 +8,8 @@ import io
 import sys
 import time
 from collections.abc import Sequence
-from itertools import cycle
+from concurrent.futures import Executor, ProcessPoolExecutor
+from itertools import cycle, product, repeat
 from random import Random
 
 from PIL import Image, ImageStat
@@ -53,30 +54,35 @@ def caught(minutes: range, side: int, brightness: float) -> int:
     return count
 
 
-def smallest_changes() -> None:
+def smallest_changes(cores: Executor) -> None:
     print(f"| Caught of {TRIALS} |", " | ".join(f"{side} px" for side in SIDES), "|")
     print("|---" * (len(SIDES) + 1) + "|")
     for name, minutes in ("Day", range(420, 1140)), ("Night", range(300)):
         for darker in 15, 30, 60:
-            counts = " | ".join(str(caught(minutes, side, 1 - darker / 100)) for side in SIDES)
+            counts = " | ".join(map(str, cores.map(caught, repeat(minutes), SIDES, repeat(1 - darker / 100))))
             print(f"| {name}, {darker}% darker | {counts} |", flush=True)
 
 
-def days(seeds: Sequence[int]) -> None:
+def played(place: str, seed: int) -> list[int]:
+    return asyncio.run(minutes_asked(Day(place, seed).picture))
+
+
+def days(seeds: Sequence[int], cores: Executor) -> None:
     print("| Place | Seed | Model calls | Times fewer | Missed | CPU ms to compare, 360p | 1568x882 |")
     print("|---|---|---|---|---|---|---|")
-    for seed in seeds:
-        for place in PLACES:
-            day = Day(place, seed)
-            asked = asyncio.run(minutes_asked(day.picture))
-            pictures = [day.picture(minute) for minute in TIMED_MINUTES]
-            enlarged = [compressed(Image.open(io.BytesIO(each)).resize((1568, 882))) for each in pictures]
-            small, large = cpu_a_look(pictures), cpu_a_look(enlarged)
-            counts = f"{len(asked)} | {MINUTES / len(asked):.1f} | {'; '.join(day.missed(asked)) or 'none'}"
-            print(f"| {place} | {seed} | {counts} | {small * 1e3:.1f} | {large * 1e3:.1f} |", flush=True)
+    # Counts do not depend on the load, so the days share the cores. Nothing is timed until all have ended.
+    playing = {(place, seed): cores.submit(played, place, seed) for seed, place in product(seeds, PLACES)}
+    for (place, seed), asked in {key: each.result() for key, each in playing.items()}.items():
+        day = Day(place, seed)
+        pictures = [day.picture(minute) for minute in TIMED_MINUTES]
+        enlarged = [compressed(Image.open(io.BytesIO(each)).resize((1568, 882))) for each in pictures]
+        small, large = cpu_a_look(pictures), cpu_a_look(enlarged)
+        counts = f"{len(asked)} | {MINUTES / len(asked):.1f} | {'; '.join(day.missed(asked)) or 'none'}"
+        print(f"| {place} | {seed} | {counts} | {small * 1e3:.1f} | {large * 1e3:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
-    days([int(seed) for seed in sys.argv[1:]] or SEEDS)
-    print()
-    smallest_changes()
+    with ProcessPoolExecutor() as pool:
+        days([int(seed) for seed in sys.argv[1:]] or SEEDS, pool)
+        print()
+        smallest_changes(pool)
