@@ -72,11 +72,18 @@ class SessionStore:
         loaded = Loaded()
         for path in sorted(self._folder.glob("*" + _SUFFIX)):
             try:
-                loaded.conversations[path.stem] = decode(path.read_bytes())
+                loaded.conversations[path.stem] = self._read(path)
             except (Damaged, OSError) as error:
                 reason = error.strerror if isinstance(error, OSError) else error
                 loaded.problems.append(f"{path.name} was set aside as {_set_aside(path).name}: {reason}")
         return loaded
+
+    def _read(self, path: Path) -> Conversation:
+        conversation = decode(data := path.read_bytes())
+        if data.endswith(b"\n"):  # or else it must be written afresh
+            appended = data.count(b"\n") - len(conversation.turns) - 2  # beyond the header, the turns and the state
+            self._on_disk[path.stem] = _OnDisk(conversation.turns, appended)
+        return conversation
 
     def _save(self, session_id: str, conversation: Conversation | None, afresh: bool) -> OSError | None:
         path = self._folder / (session_id + _SUFFIX)
