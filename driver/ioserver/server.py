@@ -36,6 +36,7 @@ TICK = 15
 CLOSED_READABLE = 60
 _MAX_PATH = 4096
 _SHORT_LIST = 256
+_LISTED_A_SECOND = 10_000
 # Long enough that clients seldom see an `offline` that only means "not checked yet".
 _FIRST_CHECK_WAIT = 2
 
@@ -65,7 +66,7 @@ class IOServer:
         self._sessions: dict[str, Session] = {}
         self._closed: dict[str, _Closed] = {}
         self._load_problems: list[str] = []
-        self._list_due = False
+        self._list_due: asyncio.TimerHandle | None = None
         self._checked, self._audit = asyncio.Event(), engine.audit
         store = SessionStore(sessions_folder(config.home, self.name)) if settings.persist else None
         options = {flag: _turn_options(settings, config, catalog, anonymous=flag) for flag in (False, True)}
@@ -94,6 +95,8 @@ class IOServer:
 
     async def stop(self) -> None:
         await self.board.stop()
+        if self._list_due:
+            self._list_due.cancel()
         for closed in self._closed.values():
             closed.removal.cancel()
         for session in self._sessions.values():
@@ -214,15 +217,17 @@ class IOServer:
         return session_id
 
     def _list_changed(self) -> None:
-        """A long list is published once for a whole burst of changes, or it would swamp its subscribers."""
+        """A long list is published later the longer it is, or the work would grow with its square."""
         if len(self._sessions) <= _SHORT_LIST:
             self._publish_list()
         elif not self._list_due:
-            self._list_due = True
-            asyncio.get_running_loop().call_soon(self._publish_list)
+            delay = len(self._sessions) / _LISTED_A_SECOND
+            self._list_due = asyncio.get_running_loop().call_later(delay, self._publish_list)
 
     def _publish_list(self) -> None:
-        self._list_due = False
+        if self._list_due:
+            self._list_due.cancel()
+        self._list_due = None
         self._publish({"session.list": ", ".join(self._sessions)})
 
     def _publish(self, values: dict[str, str]) -> None:

@@ -323,10 +323,14 @@ async def test_the_model_is_told_site_time_and_earlier_messages_stay_as_they_wer
     assert second.body["messages"][:2] == first.body["messages"]
 
 
-async def test_a_burst_of_new_sessions_does_not_swamp_subscribers_with_lists(site):
+async def test_many_new_sessions_do_not_swamp_subscribers_with_lists(site, monkeypatch):
     client = await site.start()
     await client.request("SUB aigen.session.list")
-    client.send("\n".join(f"IO aigen.session.new = s{number}" for number in range(3000)))
-    assert {await client.reply() for _ in range(3000)} == {"OK"}
-    assert (await client.get("aigen.session.list")).count(", ") == 2999
-    assert len(client.heard) < 400
+    loop = asyncio.get_running_loop()
+    now = loop.time()
+    with monkeypatch.context() as stopped:
+        stopped.setattr(loop, "time", lambda: now)
+        for number in range(600):
+            await client.write("aigen.session.new", f"s{number}")
+    await client.wait_for("aigen.session.list", ", ".join(f"s{number}" for number in range(600)))
+    assert len(client.heard) < 260
