@@ -1,12 +1,14 @@
 """A line client's output: replies in the order of the requests, however late each is ready, and values between."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
 _MAX_UNSENT = 256
 _LARGE_REPLY = 64 * 1024
+_LONGEST_RUN = 0.003  # seconds for which one client's requests may keep the event loop
 
 
 @dataclass(slots=True)
@@ -23,6 +25,7 @@ class Outbox:
         self._unsent_replies = 0
         self._queued_replies = self._queued_values = self._unread_values = 0  # bytes
         self._flush_due = False
+        self._due_since = 0.0
         self._progress = asyncio.Event()
 
     @property
@@ -56,6 +59,8 @@ class Outbox:
         if self._unsent_replies >= _MAX_UNSENT or self._queued_replies > _LARGE_REPLY:
             await self._until_at_most(_MAX_UNSENT // 2)
             await asyncio.sleep(0)
+        elif self._flush_due and time.monotonic() - self._due_since > _LONGEST_RUN:
+            await asyncio.sleep(0)
 
     async def finish(self) -> None:
         await self._until_at_most(0)
@@ -69,7 +74,7 @@ class Outbox:
 
     def _flush_soon(self) -> None:
         if not self._flush_due:
-            self._flush_due = True
+            self._flush_due, self._due_since = True, time.monotonic()
             asyncio.get_running_loop().call_soon(self._flush)
 
     def _flush(self) -> None:

@@ -1,8 +1,10 @@
 import asyncio
 import socket
+import time
 
 import pytest
 
+from datapoints.names import Pattern
 from driver.transports.line import LineSession
 from sim.provider import Answer
 from tests.support.site import PASSWORD
@@ -119,6 +121,20 @@ async def test_pipelined_requests_are_answered_in_order(site):
     client = await site.start(session_persist=True)
     client.send("".join(f"IO aigen.session.new = s{n}\nJUMP\nPING\n" for n in range(300)).encode())
     assert [(await client.line())[:3] for _ in range(900)] == ["OK", "ERR", "OK"] * 300
+
+
+async def test_costly_pipelined_requests_let_others_run_between_them(site):
+    client, order = await site.start(), []
+
+    def costly(change):
+        time.sleep(0.01)
+        order.append("request")
+        asyncio.get_running_loop().call_soon(order.append, "other")
+
+    site.table.subscribe(Pattern("aigen.session.list"), costly)
+    client.send("\n".join(f"IO aigen.session.new = s{number}" for number in range(6)))
+    assert {await client.reply() for _ in range(6)} == {"OK"}
+    assert "request request request" not in " ".join(order)
 
 
 async def test_unsubscribing_ends_the_values(site):
