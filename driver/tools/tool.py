@@ -27,7 +27,9 @@ class ToolError(Exception):
 class Arguments(BaseModel):
     """Flat and plainly typed. An unknown one is an error, since an ignored filter would give a wrong answer."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
 
     @classmethod
     def withheld_from(cls, caller: Caller) -> Mapping[str, str]:

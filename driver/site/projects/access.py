@@ -4,7 +4,7 @@ from datapoints.refusal import Refused
 from driver.config.load import Config
 from driver.site.projects.document import Document, Element
 from driver.site.projects.drafts import Drafts
-from driver.site.projects.objects import is_drawn_in
+from driver.site.projects.drawn import is_drawn_in
 from driver.site.projects.store import Projects, Saved, no_such_project
 from driver.site.visitors import MANAGER, Person
 

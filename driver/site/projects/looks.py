@@ -10,7 +10,8 @@ from driver.config.task_fields import UNKNOWN
 from driver.site.privacy import Privacy
 from driver.site.projects.bindings import Binding, Value, binding, is_binding, is_true
 from driver.site.projects.document import Element, attributes_of
-from driver.site.projects.objects import FRAMES, described, drawn_in
+from driver.site.projects.drawn import drawn_in
+from driver.site.projects.objects import FRAMES, described
 from providers.messages import Json
 
 LONGEST_VALUE = 4000

@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,6 @@ from pydantic import BaseModel, ConfigDict
 from datapoints.names import parse_name
 from datapoints.refusal import Refused, excerpt
 from driver.site.projects.bindings import NUMBER, Binding, is_binding
-from driver.site.projects.document import Element, objects_in
 
 Kind = Literal[
     "text", "number", "boolean", "choice", "color", "position", "icon", "json", "datapoint", "page", "camera", "file"
@@ -67,22 +66,6 @@ def described(type_name: str) -> dict[str, Attribute]:
     """A placeholder has the common attributes."""
     known = objects()
     return known.types[type_name].attributes if type_name in known.types else known.common
-
-
-def drawn_in(element: Element) -> Iterator[Element]:
-    """A project's pages and their objects at any depth, but nothing that is inside a placeholder."""
-    for child in objects_in(element):
-        if is_drawn_in(element, child):
-            yield child
-            yield from drawn_in(child)
-
-
-def is_drawn_in(parent: Element, child: Element) -> bool:
-    if (grandparent := parent.getparent()) is None:
-        return child.tag == "page"
-    if parent.tag in FRAMES:
-        return parent.tag == "page" and grandparent.getparent() is None
-    return (kind := objects().types.get(str(parent.tag))) is not None and kind.holds
 
 
 def warnings(type_name: str, attributes: Mapping[str, str]) -> list[str]:

@@ -9,7 +9,8 @@ from datapoints.refusal import Refused
 from driver.config.load import Config
 from driver.site.projects.access import Access
 from driver.site.projects.document import KEY, Element, attributes_of, objects_in
-from driver.site.projects.objects import described, is_drawn_in, objects
+from driver.site.projects.drawn import is_drawn_in
+from driver.site.projects.objects import described, objects
 from driver.site.projects.store import Projects
 from driver.site.visitors import Person
 from driver.tasks import wait_at_most

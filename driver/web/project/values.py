@@ -10,8 +10,8 @@ from datapoints.names import Pattern
 from datapoints.table import Change
 from driver.site.projects.access import Access
 from driver.site.projects.document import KEY, Element
+from driver.site.projects.drawn import drawn_in
 from driver.site.projects.looks import Bound, Looks, Readings
-from driver.site.projects.objects import drawn_in
 from driver.site.visitors import Person
 from driver.tasks import wait_at_most
 from driver.web.api import feed
