@@ -11,6 +11,7 @@ from state import disk
 
 _PARTS = 8  # at the size limit, the oldest eighth goes
 _LARGEST_PART = 256_000_000
+_LONGEST_GAP = 31  # days; a longer one is taken for a step of the clock
 # On a disk too small for its limit, a folder stops growing in time to leave this share free. It may always have the
 # other share, so that something else that fills the disk does not wipe it out.
 _LEFT_FREE, _ASSURED = 1 / 40, 1 / 20
@@ -50,18 +51,17 @@ class DailyFiles:
         """The file to add to. It may not exist yet."""
         disk.make_folder(self.folder)
         parts = self.parts()
-        last = next((part for part in reversed(parts) if part.day == day), None)
+        last = parts[-1] if parts and parts[-1].day == day else None
         if last and not fresh and not last.is_set_aside and last.size < self.part_bytes:
             return last
         number = parts[-1].number + 1 if parts else 1
         return Part(number, day, self.folder / f"{day}.{number:05}{self._suffix}")
 
     def prune(self, current: Part) -> None:
-        """Counts the days that have files, so that a clock that jumps years ahead costs one day and not all."""
+        """By the order of writing, so that a wrong date neither expires other files nor keeps its own for good."""
         others = [part for part in self.parts() if part != current]
-        expired = sorted({part.day for part in others if part.day < current.day})[: -self.days]
-        # A file that a wrong clock dated in the future goes with those written after it.
-        last_expired = max((part.number for part in others if part.day in expired), default=0)
+        dawns = _dawns(sorted([*others, current]))
+        first_kept = dawns[-self.days - 1] if len(dawns) > self.days else 0
         disk_bytes, _, free = shutil.disk_usage(self.folder)
         most = self._max_bytes
         if assured := int(disk_bytes * _ASSURED):  # some shares tell no size
@@ -69,8 +69,19 @@ class DailyFiles:
             self.part_bytes = min(self.part_bytes, assured // _PARTS)
         room = most - self.part_bytes
         for part in reversed(others):
-            is_old = part.day in expired or (part.day > current.day and part.number < last_expired)
+            is_old = part.number < first_kept
             room -= 0 if is_old else part.size
             if is_old or room < 0:
                 for path in self.folder.glob(f"{part.path.name}*"):
                     path.unlink()
+
+
+def _dawns(parts: list[Part]) -> list[int]:
+    """The numbers of the parts that began a day which follows on an earlier one."""
+    days: set[int] = set()
+    dawns = []
+    for part in parts:
+        if (day := part.day.toordinal()) not in days and not days.isdisjoint(range(day - _LONGEST_GAP, day)):
+            dawns.append(part.number)
+        days.add(day)
+    return dawns

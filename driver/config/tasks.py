@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC
 from pathlib import Path, PurePath
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveInt
 
+from driver.clock import system_clock
 from driver.config import properties
 from driver.config.bundles import RULES, tools_named
 from driver.config.cameras import CameraSettings
@@ -148,7 +149,7 @@ def _token_problem(token: Token, cameras: Sequence[CameraSettings]) -> str:
     if token.when is None:
         return "" if camera.url else f"{token.name} has no live picture; cam:{token.name}:0 is its newest recording"
     try:
-        (parse_period if token.is_period else parse_time)(token.when, datetime.now(UTC), UTC)
+        (parse_period if token.is_period else parse_time)(token.when, system_clock(), UTC)
     except Unavailable as error:
         return str(error)
     return ""

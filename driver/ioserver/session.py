@@ -8,7 +8,7 @@ from functools import partial
 from datapoints import origins
 from datapoints.refusal import Refused
 from datapoints.table import Table
-from driver.clock import Clock
+from driver.clock import Clock, seconds_since
 from driver.config.secrets import Secrets
 from driver.config.settings import IOServerSettings
 from driver.engine.turn import Outcome, Question
@@ -73,7 +73,7 @@ class Session:
         self._expiry: asyncio.TimerHandle | None = None
         now = around.clock()
         self._conversation = after_restart(saved, around.settings) if saved else Conversation(SessionState(now, now))
-        self._start_expiry(idle=max(0, (now - self._state.last_active).total_seconds()))
+        self._start_expiry(idle=seconds_since(self._state.last_active, now))
 
     @property
     def _state(self) -> SessionState:

@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from driver.clock import Clock
+from driver.clock import LONGEST_STEP, Clock, Departures
 from driver.rules.conditions import TIME
-
-# A longer step is a clock that was wrong, and nothing is made up for.
-LONGEST_STEP = timedelta(hours=3)
 
 _MINUTE = timedelta(minutes=1)
 _FORMATS = {
@@ -29,7 +26,7 @@ class Minute(NamedTuple):
 
 class Minutes:
     def __init__(self, clock: Clock, zone: tzinfo) -> None:
-        self._clock, self._zone = clock, zone
+        self._clock, self._zone, self._departures = clock, zone, Departures()
         self._instant = self._this_minute()
         self._shown = self._furthest = self._local(self._instant)
 
@@ -49,7 +46,7 @@ class Minutes:
                 self._shown = self._furthest = self._furthest + _MINUTE
                 yield Minute(is_skipped=True, is_repeated=False)
         else:
-            self._furthest = now - _MINUTE
+            self._furthest = self._departures.step(self._furthest, now, now - _MINUTE)
         is_repeated = now <= self._furthest or now.fold == 1
         self._shown, self._furthest = now, max(now, self._furthest)
         yield Minute(is_skipped=False, is_repeated=is_repeated)

@@ -42,7 +42,8 @@ class Timeline:
         self._privacy, self._exclude, self._mask = Privacy(config), config.timeline.exclude, config.secrets.mask_content
         self._writer = Writer(self.files)
         self._waiting: list[Record] = []
-        self._started = self._last_time = self._last_write = micros(clock().timestamp())
+        self._started = self._last_time = self._last_write = micros(self._laps.next()[1])
+        self._steady = Span(self._started, self._started)  # since the clock was last stepped
         self._overflow: Span | None = None
         self._has_overflowed = False
         # For each root: its latest name to be reported, and over what. And up to when an outage of it is noted.
@@ -121,14 +122,26 @@ class Timeline:
         if root in self._sources:
             self._note_outage(root, time)
         elif change.found and time - self._started > _SETTLING:
-            self._note(Span(self._started, time, f"{root}.* was not connected", root))
+            self._note_trouble(Span(self._started, time, f"{root}.* was not connected", root))
         self._sources[root] = change.name, source
 
     def _note_outage(self, root: str, now: int) -> None:
         if lost := self._sources[root][1].lost:
-            start = max(micros(lost.timestamp()), self._noted.get(root, 0))
-            self._note(Span(start, now, f"{root}.* was not connected", root))
+            times = micros(lost.timestamp()), self._noted.get(root, 0)
+            start = max((time for time in times if time <= now), default=0)  # the clock may have gone back
+            self._note_trouble(Span(start, now, f"{root}.* was not connected", root))
             self._noted[root] = now
+
+    def _note_trouble(self, span: Span) -> None:
+        """Across a step of the clock, it would claim days that never were."""
+        self._lap()
+        self._note(span._replace(start=max(span.start, self._steady.start), stop=min(span.stop, self._steady.stop + 1)))
+
+    def _lap(self) -> tuple[int, int]:
+        start, stop = map(micros, self._laps.next())
+        self._steady = Span(self._steady.start if start == self._steady.stop else start, stop)
+        self._note(Span(start, stop))
+        return start, stop
 
     def _note(self, span: Span) -> None:
         for index, earlier in enumerate(self.unwritten):
@@ -139,8 +152,7 @@ class Timeline:
             self.unwritten.append(span)
 
     async def _tick(self, must_write: bool) -> None:
-        start, now = map(micros, self._laps.next())
-        self._note(Span(start, now))
+        start, now = self._lap()
         for root, (name, _) in list(self._sources.items()):
             self._note_outage(root, now)
             if source := self._table.source_of(name):  # a source that comes back with the same values changes nothing
@@ -148,7 +160,7 @@ class Timeline:
             else:
                 del self._sources[root]
         if self._overflow:
-            self._note(self._overflow)
+            self._note_trouble(self._overflow)
         elif len(self._waiting) < _BATCH:
             self._has_overflowed = False
         self._overflow = None
@@ -164,4 +176,4 @@ class Timeline:
         if failure := self.batches.failure:
             self.unwritten[:0] = spans
             self.lost += len(records)
-            self._note(Span(start, stop, f"the timeline could not be written ({failure})"))
+            self._note_trouble(Span(start, stop, f"the timeline could not be written ({failure})"))

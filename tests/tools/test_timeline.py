@@ -270,7 +270,7 @@ async def test_a_clock_that_jumps_years_ahead_wipes_nothing(house):
     await house.ask("stats")
     house.time.set(MORNING + timedelta(hours=2))
     assert "Became open once" in await house.ask(pattern="front door")
-    assert len([file for file in house.files() if file.suffix == ".sqlite"]) == 2
+    assert len({file.name[:10] for file in house.files()}) == 2
 
 
 async def test_a_long_query_ends_with_advice(house, monkeypatch):

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
-# As for the rules: a longer step is a clock that was wrong, and nothing is made up for or held back.
-_LONGEST_STEP = timedelta(hours=3)
+from driver.clock import LONGEST_STEP, Departures
+
 # Timers do not notice that the time of day has stepped.
 _LONGEST_SLEEP = 30.0
 
@@ -12,12 +12,14 @@ _LONGEST_SLEEP = 30.0
 class Timetable:
     def __init__(self, times: Collection[time], days: Collection[int], zone: tzinfo, now: datetime) -> None:
         self._times, self._days, self._zone = times, days, zone
-        self._furthest = now
+        self._furthest, self._departures = now, Departures()
 
     def has_come(self, now: datetime) -> bool:
         """Whether any of its times has passed since it was last asked."""
-        since = max(self._furthest, now - _LONGEST_STEP)
-        self._furthest = now if self._furthest - now > _LONGEST_STEP else max(self._furthest, now)
+        since = self._furthest
+        if abs(now - since) > LONGEST_STEP:
+            since = self._departures.step(since, now, now - LONGEST_STEP if now > since else now)
+        self._furthest = max(since, now)
         return any(since < instant <= now for instant in self._around(now))
 
     def seconds_to_sleep(self, now: datetime) -> float:
