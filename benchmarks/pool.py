@@ -30,7 +30,7 @@ async def measure(drivers: int, broker: Broker, stand_in: StandIn) -> None:
     with ExitStack() as stack:
         for name in (f"d{number}" for number in range(drivers)):
             running = await asyncio.to_thread(stack.enter_context, member(name, broker, stand_in))
-            await until(lambda log=running.home / "driver.log": "has joined the pool" in log.read_text())
+            await until(lambda log=running.home / "driver.log": "MQTT pool is online" in log.read_text())
         sender = await broker.dashboard(RESULT)
         stand_in.script += [Answer('{"present": true}', delay=MODEL_SECONDS)] * RUNS
         start = time.perf_counter()

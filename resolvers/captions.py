@@ -42,6 +42,9 @@ class CameraResolver:
         self._cameras = {camera.name.lower(): camera for camera in cameras}
         self._zone = zone
 
+    def is_down(self, token: CameraToken) -> bool:
+        return (camera := self._cameras.get(token.name.lower())) is not None and camera.is_down
+
     async def pictures(self, token: CameraToken, now: datetime) -> list[Captioned]:
         """Raises Unavailable, with a reason in which secrets are not yet masked."""
         if (camera := self._cameras.get(token.name.lower())) is None:

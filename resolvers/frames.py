@@ -19,6 +19,10 @@ class FrameSource(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def is_down(self) -> bool:
+        """Its outage is in the log."""
+
     async def latest(self, now: datetime) -> Frame:
         """The live frame or, failing that, the newest recorded one."""
 

@@ -35,6 +35,7 @@ class Prompt:
     withheld: Sequence[str] = ()  # the local-only cameras that it asked for
     missing: Sequence[str] = ()  # why a token gave nothing, or another frame than the one asked for
     quoted: Sequence[tuple[str, int]] = ()  # the name and bytes of each file that is attached as text
+    of_outages: Sequence[str] = ()  # the warnings about cameras whose outage is in the log already
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,7 @@ class _Resolved:
     parts: Sequence[Text | Media] = ()
     warning: str = ""
     withheld: str = ""
+    is_outage: bool = False
 
 
 class _Room:
@@ -62,7 +64,7 @@ class _Room:
 class PromptResolver:
     def __init__(self, cameras: CameraResolver, files: Files, max_attachments: int, mask: Callable[[str], str]) -> None:
         """`mask` hides secrets in the reasons for failures, which go into the prompt."""
-        self._cameras = cameras
+        self._cameras, self.is_down = cameras, cameras.is_down
         self._files = files
         self._max_attachments = max_attachments
         self._mask = mask
@@ -91,7 +93,7 @@ class PromptResolver:
             if (view := token.name.lower()) in withheld:
                 return replace(self._camera(token, _LOCAL_ONLY), withheld=view)
             taken[token] = shot = taken.get(token) or await self._shoot(token, now)
-            return self._camera(token, shot)
+            return replace(self._camera(token, shot), is_outage=self.is_down(token))
 
         pieces = await _pieces(text, staged)
         allowed, excess = self._within_limit(pieces)
@@ -117,7 +119,8 @@ class PromptResolver:
             for part in result.parts
             if isinstance(part, Text)
         ]
-        return Prompt(parts, warnings, taken, kept_back, list(filter(None, missing)), quoted)
+        of_outages = [result.warning for result in results if result.is_outage]
+        return Prompt(parts, warnings, taken, kept_back, list(filter(None, missing)), quoted, of_outages)
 
     def _within_limit(self, pieces: list[str | Token]) -> tuple[list[Token], list[Token]]:
         """The tokens that fit, and the rest."""

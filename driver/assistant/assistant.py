@@ -48,7 +48,7 @@ class Assistant:
         cache: FileCache,
         clock: Clock,
     ) -> None:
-        self.shelf, self.models = Shelf(config, table, cache, clock), Models(providers, config.secrets)
+        self.shelf, self.models = Shelf(config, table, cache, clock), Models(providers, engine.pauses, config.secrets)
         self._config, self._clock = config, clock
         self._services = Services(config, engine, self.models, catalog, skills, clock)
         self._titles, self._tasks = Titles(self._services), Tasks()

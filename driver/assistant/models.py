@@ -1,19 +1,17 @@
 """The models that a person can choose from. Profiles change while the driver runs, so nothing is kept."""
 
 import asyncio
-import logging
 from typing import NamedTuple
 
 from datapoints.refusal import Refused, excerpt
 from driver.config.secrets import Secrets
 from driver.engine.advice import OUT_OF_ORDER, advice, explain, plainly
+from driver.engine.pauses import Pauses
 from driver.engine.provider import CHECK_DEADLINE, Provider
 from driver.engine.providers import Offer, Providers
 from driver.site.visitors import Role
 from providers.errors import Failure, ProviderError
 from providers.models import Reasoning
-
-log = logging.getLogger(__name__)
 
 _NO_PROFILE: dict[Role, str] = {
     "manager": "no AI profile is enabled for the Manager; enable one in Settings",
@@ -44,8 +42,9 @@ def model_name(model_id: str) -> str:
 class Models:
     """Its refusals are worded for the role that asks."""
 
-    def __init__(self, providers: Providers, secrets: Secrets) -> None:
-        self._providers, self._secrets = providers, secrets
+    def __init__(self, providers: Providers, pauses: Pauses, secrets: Secrets) -> None:
+        self._providers, self._pauses, self._secrets = providers, pauses, secrets
+        self._unlisted: set[str] = set()  # the profiles whose last list failed
 
     def enabled(self, role: Role) -> list[Provider]:
         return self._providers.enabled(role)
@@ -107,10 +106,18 @@ class Models:
             raise _refusal(role, f"profile {profile.name} has no key: set {profile.name}.api_key", OUT_OF_ORDER)
         try:
             async with asyncio.timeout(seconds):
-                return [Chosen(provider, offer) for offer in await self._providers.offers(provider)]
+                offers = await self._providers.offers(provider)
         except (ProviderError, TimeoutError) as failure:
             error = failure if isinstance(failure, ProviderError) else ProviderError(Failure.TIMEOUT, "")
-        log.error("the Assistant cannot list the models of %s: %s", profile.name, advice(error, profile, "base"))
+        else:
+            if profile.name in self._unlisted:
+                self._unlisted.remove(profile.name)
+                self._pauses.reconnected(provider, f"profile {profile.name} lists its models again")
+            return [Chosen(provider, offer) for offer in offers]
+        if profile.name not in self._unlisted:
+            self._unlisted.add(profile.name)
+            words = f"the Assistant cannot list the models of {profile.name}: {advice(error, profile, 'base')}"
+            self._pauses.outages.failed(provider, error.failure, words)
         raise _Unlisted(explain(error, profile, "base", self._secrets) if role == "manager" else plainly(error), error)
 
 

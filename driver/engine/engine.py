@@ -29,7 +29,7 @@ class Engine:
         providers.on_adopt = self.pauses.end_all
         for ioserver in config.ioservers:
             providers.fallbacks(providers.get(ioserver.profile), "ioserver")  # imports their SDKs now, not in an outage
-        self.shoot = resolver.shoot
+        self.shoot, self.is_down = resolver.shoot, resolver.is_down
         self._starting = asyncio.Lock()
 
     def obstacle(self, provider: Provider, outage: str) -> str:

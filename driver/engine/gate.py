@@ -13,6 +13,10 @@ from providers.adapter import Reply, Request, TextListener
 _NOT_LOCAL = "this conversation has seen a camera that only local models may see; choose one, or start a new chat"
 
 
+class Incomplete(TurnFailed):
+    """A task lacks some of what its prompt names. That was logged when it was found."""
+
+
 class Gate:
     """For one profile's try at one turn. `trial` is the pause that its first answer will end."""
 
@@ -34,7 +38,7 @@ class Gate:
             require_none(locality.confined(self._trail.cameras | locality.stamps_in(request.messages)), profile)
         if self._question.surface == "task":
             self._require_all_shown(request)
-        reply = await self.provider.generate(request, on_text, once=self.trial is not None)
+        reply = await self.provider.generate(request, on_text, is_trial=self.trial is not None)
         self._pauses.answered(self.provider, self.trial)
         self.trial = None
         return reply
@@ -43,9 +47,9 @@ class Gate:
         """Asked without the picture, a model would say that there is no parcel."""
         trail = self._trail
         if trail.withheld:
-            raise TurnFailed(_why(trail.withheld, self.provider.profile))
+            raise Incomplete(_why(trail.withheld, self.provider.profile))
         if trail.missing:
-            raise TurnFailed("; ".join(dict.fromkeys(trail.missing)))
+            raise Incomplete("; ".join(dict.fromkeys(trail.missing)))
         if lost := set(trail.frames) - set(media_in(request.messages)):
             raise TurnFailed(f"the frame of camera {lost.pop().camera} could not be shown to model {request.model.id}")
 

@@ -44,7 +44,8 @@ class Opening:
         secrets = question.secrets or self._config.secrets
         warnings = [warning for warning in prompt.warnings if warning not in outcome.warnings]
         for warning in warnings:
-            log.error("%s: %s", question.asker, warning)
+            if warning not in prompt.of_outages:
+                log.error("%s: %s", question.asker, warning)
         outcome.warnings += warnings
         outcome.trail.attached = [part for part in prompt.parts if isinstance(part, Media)]
         outcome.trail.quoted = prompt.quoted

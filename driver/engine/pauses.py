@@ -1,7 +1,6 @@
 """Leaves a failing provider alone for a while, so that triggers that keep coming make no storm of requests."""
 
 import asyncio
-import logging
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
@@ -11,10 +10,9 @@ from datapoints import origins
 from datapoints.table import Table
 from driver.clock import Clock
 from driver.config.load import Config
+from driver.engine.outages import Outages
 from driver.engine.provider import Provider
 from providers.errors import Failure, ProviderError
-
-log = logging.getLogger(__name__)
 
 LONGEST_RETRY_AFTER = 3_600
 
@@ -54,6 +52,7 @@ class Pauses:
     """By provider and not by name: after a save, an I/O server still has the old key, and the Assistant the new."""
 
     def __init__(self, config: Config, table: Table, clock: Clock) -> None:
+        self.outages = Outages()
         self._table, self._clock, self._zone = table, clock, config.zone
         self._pauses: WeakKeyDictionary[Provider, Pause] = WeakKeyDictionary()
         self._failed_last: WeakKeyDictionary[Provider, bool] = WeakKeyDictionary()
@@ -83,44 +82,46 @@ class Pauses:
         """A request that was under way when the pause began says nothing about its end."""
         self._failed_last.pop(provider, None)
         if trial:
-            self._end(provider, "it answers again")
+            self._end(provider)
         elif provider.profile.name in self._shown:
             self._show(provider.profile.name)  # the paused one may have been replaced, and be gone
+        if provider.profile.name not in self._shown:
+            self.outages.ended(provider, f"profile {provider.profile.name} answers again")
 
     def failed(self, provider: Provider, trial: Pause | None, error: ProviderError, advice: str) -> bool:
-        """Whether a pause stands for this failure, in the log too."""
+        """Whether this is an outage of the whole profile, which is then in the log."""
         pause = self._pauses.get(provider)
         if error.failure not in _LENGTHS:
             if trial:
                 self.undecided(trial)
             return False
+        self.outages.failed(provider, error.failure, advice)
         if pause and pause is not trial:
             return True
         if not pause and not _is_conclusive(error) and provider not in self._failed_last:
             self._failed_last[provider] = True
-            return False
+            return True
         failed_trials = pause.failed_trials + 1 if pause else 0
         length = _length(error, failed_trials)
         self._pauses[provider] = Pause(error.failure, length, _now() + length, failed_trials)
-        if not pause:
-            log.error("%s; profile %s is paused, and will be tried now and then", advice, provider.profile.name)
         self._show(provider.profile.name)
         return True
 
-    def reconnected(self, provider: Provider) -> None:
-        """A connection check has succeeded after one that failed."""
-        if (pause := self._pauses.get(provider)) and pause.failure not in _UNSEEN_BY_A_CHECK:
-            self._end(provider, "it can be reached again")
+    def reconnected(self, provider: Provider, message: str) -> None:
+        """Its models have been listed, after a try that failed."""
+        if not (pause := self._pauses.get(provider)) or pause.failure not in _UNSEEN_BY_A_CHECK:
+            self._end(provider)
+            self.outages.ended(provider, message)
 
     def end_all(self) -> None:
         self._failed_last.clear()
         for provider in list(self._pauses):
-            self._end(provider, "the settings were saved")
+            self._end(provider)
+            self.outages.ended(provider, f"profile {provider.profile.name} is tried afresh: the settings were saved")
 
-    def _end(self, provider: Provider, reason: str) -> None:
+    def _end(self, provider: Provider) -> None:
         self._failed_last.pop(provider, None)
         if self._pauses.pop(provider, None):
-            log.info("profile %s is no longer paused: %s", provider.profile.name, reason)
             self._show(provider.profile.name)
 
     def _show(self, name: str) -> None:

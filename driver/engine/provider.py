@@ -55,6 +55,7 @@ class Provider:
             profile.provider, profile.url, profile.api_key.get_secret_value(), direct=profile.is_local
         )
         self._listed: list[str] = []
+        self._has_listed = False  # some servers never do
         self._choices: dict[Tier, Choice] = {}
         self._learnt: dict[Model, Model] = {}
         self._warned: set[str] = set()
@@ -121,9 +122,12 @@ class Provider:
             self._warned.add(warning)
             log.warning("profile %s: %s", self.profile.name, warning)
 
-    async def generate(self, request: Request, on_text: TextListener | None = None, *, once: bool = False) -> Reply:
+    async def generate(self, request: Request, on_text: TextListener | None = None, *, is_trial: bool = False) -> Reply:
+        """The trial of a pause is made once."""
         account, patience = self._account, self.profile.deadline
         price = self.profile.price(request.model.id, account.profile.prices if account else None)
+        if is_trial and account and account.caps and self._has_listed:
+            await self._require_signs_of_life()
         # Before the deadline starts: to wait for the budget is no fault of the provider's.
         reservations = [await account.admit(request, price, patience)] if account else []
         heard, deadline = False, Deadline(patience)
@@ -148,7 +152,7 @@ class Provider:
             return reply
 
         # A listener that has heard half an answer must not then hear another.
-        return await self._call(attempt, deadline, 0 if once else self.profile.retries, lambda: not heard)
+        return await self._call(attempt, deadline, 0 if is_trial else self.profile.retries, lambda: not heard)
 
     def _charge(self, request: Request, price: Price | None, reserved: Amounts, ending: Reply | BaseException) -> None:
         """The budget and the audit get the same figures."""
@@ -156,8 +160,15 @@ class Provider:
         if spending:
             current_trail().spendings.append(spending)
         if self._account:
-            is_unsent = isinstance(ending, ProviderError) and ending.fate == "unsent"
-            self._account.settle(reserved, spending, was_sent=not is_unsent)
+            self._account.settle(reserved, spending, counts=not _is_free_outage(ending))
+
+    async def _require_signs_of_life(self) -> None:
+        """This is free. A trial that stalls or is cut off may be billed, and a day of them would use up a budget."""
+        try:
+            await self._look(self._adapter.list_models, CHECK_DEADLINE)
+        except ProviderError as error:
+            if error.failure in (Failure.UNREACHABLE, Failure.GARBLED, Failure.SERVER):
+                raise
 
     def _as_learnt(self, model: Model) -> Model:
         while model in self._learnt:
@@ -223,7 +234,7 @@ class Provider:
         if listed != self._listed or tier not in self._choices:
             choice = await self._choose(tier, listed)
             kept = self._choices if listed == self._listed else {}
-            self._listed, self._choices = listed, kept | {tier: choice}
+            self._listed, self._choices, self._has_listed = listed, kept | {tier: choice}, True
         return self._choices[tier]
 
     async def _choose(self, tier: Tier, listed: list[str]) -> Choice:
@@ -275,6 +286,12 @@ class Provider:
                 log.debug("profile %s: %s; trying again in %.1f s", self.profile.name, error.failure.name, wait)
             await asyncio.sleep(wait)
             retried += 1
+
+
+def _is_free_outage(ending: Reply | BaseException) -> bool:
+    """Counted against a cap, these would leave the site without answers after the provider is back."""
+    own_faults = Failure.REJECTED, Failure.TOO_LONG
+    return isinstance(ending, ProviderError) and ending.fate != "unknown" and ending.failure not in own_faults
 
 
 def _untraced(error: ProviderError) -> ProviderError:

@@ -9,7 +9,7 @@ from driver.engine import handover, history
 from driver.engine.advice import advice, explain, plainly
 from driver.engine.draft import Draft
 from driver.engine.exchange import Exchange
-from driver.engine.gate import Gate, require_none
+from driver.engine.gate import Gate, Incomplete, require_none
 from driver.engine.opening import Opening, after_summary
 from driver.engine.pauses import Paused, Pauses
 from driver.engine.provider import Provider
@@ -74,7 +74,8 @@ class Relay:
             except TurnFailed as error:
                 self._note(provider, str(error))
                 outcome.plain_error, outcome.cause = error.plain, error.cause
-                log.log(logging.INFO if error.cause == "no_room" else logging.ERROR, "%s: %s", self._asker, error)
+                if not isinstance(error, Incomplete):
+                    log.log(logging.INFO if error.cause == "no_room" else logging.ERROR, "%s: %s", self._asker, error)
                 break
         outcome.error = self._story()
 
@@ -109,20 +110,24 @@ class Relay:
             self._paused.append(provider)
             raise
         gate = Gate(provider, question, self._trail, shared.locality, pauses, trial)
+        wanted = self._options.model.id if self._options.model and provider is self._first else self._options.tier
         try:
             if question.outage and provider is self._first:
                 raise question.outage
             await self._answer(gate)
         except ProviderError as error:
             words = f"{self._asker}: {advice(error, provider.profile, self._options.tier)}"
-            # A pause is logged once, and so is a budget that is used up.
-            if not pauses.failed(provider, gate.trial, error, words) and error.failure is not Failure.BUDGET:
+            is_outage = pauses.failed(provider, gate.trial, error, words)
+            if error.failure is Failure.NOT_FOUND:
+                pauses.outages.failed(provider, error.failure, words, wanted)
+            elif not is_outage and error.failure is not Failure.BUDGET:  # the account logs that, once
                 log.error("%s", words)
             raise
         except BaseException:
             if gate.trial:
                 pauses.undecided(gate.trial)
             raise
+        pauses.outages.ended(provider, f"profile {provider.profile.name} has its model {wanted} again", wanted)
 
     async def _answer(self, gate: Gate) -> None:
         provider, options, question = gate.provider, self._options, self._question

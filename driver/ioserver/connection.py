@@ -13,11 +13,9 @@ log = logging.getLogger(__name__)
 
 
 class ConnectionCheck:
-    """Logs an outage once, and its end once."""
-
     def __init__(self, settings: IOServerSettings, provider: Provider, pauses: Pauses, secrets: Secrets) -> None:
         self._settings, self._provider, self._pauses, self._secrets = settings, provider, pauses, secrets
-        self._logged: object = None
+        self._found: object = None  # by the last check
         self.model = self.warning = ""
         self.error = "not checked yet"
 
@@ -28,21 +26,22 @@ class ConnectionCheck:
         except ProviderError as error:
             self.error = explain(error, self._provider.profile, tier, self._secrets)
             if self._is_news(error.failure):
-                log.error("%s is offline: %s", name, self.error)
+                self._pauses.outages.failed(self._provider, error.failure, f"{name} is offline: {self.error}")
         except Exception as error:
             self.error = f"internal error ({type(error).__name__}); the driver's log has the details"
             if self._is_news(self.error):
                 log.exception("%s is offline", name)
         else:
             # Only a change is news: a provider that lists its models all along may still fail every turn.
-            if isinstance(self._logged, Failure):
-                self._pauses.reconnected(self._provider)
+            was_down, message = isinstance(self._found, Failure), f"{name} is online, with model {choice.model.id}"
+            if was_down:
+                self._pauses.reconnected(self._provider, message)
+            if self._is_news((choice.model.id, choice.warning)) and not was_down:
+                log.info("%s", message)
+            if choice.warning not in ("", self.warning):
+                log.warning("%s: %s", name, choice.warning)
             self.model, self.warning, self.error = choice.model.id, choice.warning, ""
-            if self._is_news((self.model, self.warning)):
-                log.info("%s is online, with model %s", name, self.model)
-                if self.warning:
-                    log.warning("%s: %s", name, self.warning)
 
     def _is_news(self, finding: object) -> bool:
-        earlier, self._logged = self._logged, finding
+        earlier, self._found = self._found, finding
         return finding != earlier

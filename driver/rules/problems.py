@@ -12,7 +12,7 @@ from driver.clock import Clock
 
 log = logging.getLogger(__name__)
 
-REPEAT_AFTER = 60
+REPEAT_AFTER = 60  # and only in other words
 FORGET_AFTER = 3600
 _MAX_LOGGED = 100
 _MAX_TEXT = 600
@@ -48,16 +48,23 @@ class Problem(NamedTuple):
         return f"{Place(self.file, self.line)}: {self.text}"
 
 
+class _Met(NamedTuple):
+    problem: Problem
+    logged_as: str
+    logged: float  # by the loop's clock
+    last: float
+
+
 class Problems:
     def __init__(self, table: Table, clock: Clock, mask: Callable[[str], str]) -> None:
         self._table, self._clock, self._mask = table, clock, mask
         self._loop = asyncio.get_running_loop()
         self._of_loading: list[Problem] = []
-        # With the loop's time at which each was last logged, oldest first.
-        self._of_running: dict[tuple[Place, Kind], tuple[Problem, float]] = {}
+        # Oldest first.
+        self._of_running: dict[tuple[Place, Kind], _Met] = {}
 
     def current(self) -> list[Problem]:
-        return [*self._of_loading, *(problem for problem, _ in self._of_running.values())]
+        return [*self._of_loading, *(met.problem for met in self._of_running.values())]
 
     def loaded(self, problems: Iterable[Problem]) -> None:
         self._of_running.clear()
@@ -70,17 +77,18 @@ class Problems:
 
     def report(self, place: Place, kind: Kind, text: str) -> None:
         problem, now, key = self._stamped(Problem(*place, kind, text)), self._loop.time(), (place, kind)
-        if (known := self._of_running.get(key)) and now - known[1] < REPEAT_AFTER:
-            self._of_running[key] = problem, known[1]
+        known = self._of_running.get(key)
+        if known and (problem.text == known.logged_as or now - known.logged < REPEAT_AFTER):
+            self._of_running[key] = known._replace(problem=problem, last=now)
             return
         self._of_running.pop(key, None)
-        self._of_running[key] = problem, now
+        self._of_running[key] = _Met(problem, problem.text, now, now)
         log.error("%s", problem)
         self._publish()
 
     def forget_old(self) -> None:
         limit = self._loop.time() - FORGET_AFTER
-        if old := [key for key, (_, logged) in self._of_running.items() if logged < limit]:
+        if old := [key for key, met in self._of_running.items() if met.last < limit]:
             for key in old:
                 del self._of_running[key]
             self._publish()

@@ -10,6 +10,7 @@ from datapoints.table import Change, Table
 from driver.config.secrets import Secrets
 from driver.site.cameras import SiteCamera
 from resolvers.errors import Unavailable
+from state.outage_log import OutageLog
 
 log = logging.getLogger(__name__)
 
@@ -19,15 +20,19 @@ _AT_REST = ("", "0", "off", "false", "no", "clear", "unknown", "unavailable")
 
 
 class CameraStatus:
-    """Logs an outage once, and its end once."""
-
     def __init__(self, camera: SiteCamera, table: Table, secrets: Secrets) -> None:
         self._camera, self._recorder = camera.whole, camera.recorder
         self._table, self._secrets = table, secrets
         self._prefix = f"{ROOT}.{camera.whole.name.lower()}."
         self._archive_error: str | None = None  # until the first look
         self._last_motion = -math.inf
-        self._is_down = False
+        self._outage, self._recording = OutageLog(log), OutageLog(log)
+        self._was_down = False  # by its connection
+        camera.whole.health.on_request = self._log
+        if self._recorder:
+            loop = asyncio.get_running_loop()
+            self._recorder.on_state = lambda error: loop.call_soon_threadsafe(self._on_recorder, error)
+            self._on_recorder(self._recorder.error)
         if camera.whole.live:
             camera.whole.live.on_state = self._publish
         if camera.settings.motion:
@@ -70,17 +75,26 @@ class CameraStatus:
         if camera.detector or camera.archive_holds_events:
             values["motion.last"] = _in_utc(self._last_motion) if self._last_motion > 0 else ""
         # While it first connects, a complaint about its recordings is no outage.
-        self._log(connection, error if not live or live.error else "")
+        is_down = connection == "offline" and bool(live.error if live else error)
+        if is_down != self._was_down:
+            self._was_down = is_down
+            self._log(error if is_down else "")
         values["connection"] = connection
         self._table.commit({self._prefix + name: value for name, value in values.items()}, ROOT)
 
-    def _log(self, connection: str, error: str) -> None:
-        is_down = connection == "offline" and bool(error)
-        if is_down and not self._is_down:
-            log.error("camera %s is offline: %s", self._camera.name, error)
-        elif self._is_down and not is_down:
-            log.info("camera %s is online again", self._camera.name)
-        self._is_down = is_down
+    def _log(self, error: str) -> None:
+        if error:
+            self._outage.failed(f"camera {self._camera.name} is offline: {self._secrets.mask(error)}")
+        elif not self._was_down:
+            self._outage.ended(f"camera {self._camera.name} is online again")
+        self._camera.health.is_down = self._outage.is_down
+
+    def _on_recorder(self, error: str) -> None:
+        if error:
+            self._recording.failed(f"camera {self._camera.name}: {error}")
+        else:
+            self._recording.ended(f"camera {self._camera.name} is being recorded again")
+        self._publish()
 
 
 def _in_utc(time: float) -> str:

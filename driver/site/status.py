@@ -12,6 +12,7 @@ from datapoints.refusal import Refused
 from datapoints.table import Table
 from driver.config.secrets import Secrets
 from driver.tasks import wait_at_most
+from state.outage_log import OutageLog
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,6 @@ LONGEST_RETRY = 5
 # Rules should start with the building's state at hand, but not wait long for it.
 _FIRST_TRY_WAIT = 3
 _UNTRIED = "not connected yet"
-_MAX_CAUSES = 10
 
 
 class Down(Exception):
@@ -47,13 +47,13 @@ Connect = Callable[[Callable[[], None]], Awaitable[None]]
 
 
 class Status:
-    """Online while all its connections are. Logs each cause of an outage once, and its end once."""
+    """Online while all its connections are."""
 
     def __init__(self, name: str, subject: str, table: Table, secrets: Secrets) -> None:
         self._prefix, self._subject = f"{origins.DRIVER}.{name}", subject
         self._table, self._secrets = table, secrets
         self._errors: dict[Connect, str] = {}
-        self._logged: set[str] = set()  # the causes of this outage, or "" while online
+        self._outage = OutageLog(log)
         self._tried = asyncio.Event()
 
     async def first_try(self) -> None:
@@ -71,8 +71,7 @@ class Status:
                 self._update(connect, self._secrets.mask(str(error)))
             except Exception as error:
                 reason = f"internal error ({type(error).__name__}); the driver's log has the details"
-                if reason != self._errors[connect]:
-                    log.exception("the connection to %s failed", self._subject)
+                self._outage.failed(f"{self._subject} is offline: {reason}", reason, error)
                 self._update(connect, reason)
             delay = FIRST_RETRY if loop.time() - began > 3 * LONGEST_RETRY else min(2 * delay, LONGEST_RETRY)
             await asyncio.sleep(delay)
@@ -81,19 +80,15 @@ class Status:
         self._errors[connect] = error
         error = next(filter(None, self._errors.values()), "")
         if _UNTRIED not in self._errors.values():
+            self._log(error)
             self._tried.set()
-            if error not in self._logged:
-                self._log(error)
         connection = "offline" if error else "online"
         self._table.commit({f"{self._prefix}.error": error, f"{self._prefix}.connection": connection}, origins.DRIVER)
 
     def _log(self, error: str) -> None:
-        if not error:
-            self._logged = {""}
+        if error:
+            self._outage.failed(f"{self._subject} is {'still ' * self._outage.is_down}offline: {error}", error)
+        elif self._tried.is_set():
+            self._outage.ended(f"{self._subject} is online")
+        else:
             log.info("%s is online", self._subject)
-        elif not any(self._logged):
-            self._logged = {error}
-            log.error("%s is offline: %s", self._subject, error)
-        elif len(self._logged) < _MAX_CAUSES:
-            self._logged.add(error)
-            log.error("%s is still offline: %s", self._subject, error)

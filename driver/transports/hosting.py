@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Callable
 from itertools import count
+from weakref import WeakKeyDictionary
 
 from datapoints import origins
 from datapoints.hosts import LINK_STATUS, Rank
@@ -13,12 +14,15 @@ from datapoints.names import Pattern
 from datapoints.refusal import Refused
 from datapoints.table import Source, Table
 from driver.config.values import NAME
+from state.outage_log import OutageLog
 
 log = logging.getLogger(__name__)
 
 ANSWER_DEADLINE = 10
 _MAX_WAITING = 1_000
 _CLAIMS_FOLLOW = 0.1
+# The link is a new Host each time that it connects.
+_link_outages: WeakKeyDictionary[Table, OutageLog] = WeakKeyDictionary()
 
 
 class Host:
@@ -46,7 +50,11 @@ class Host:
         self._table.hosts.expects_link = True
         self._table.hosts.links[self] = self._source.origin
         self._table.exclude_link(self._link_id)
-        log.info("the HSYCO link %s is connected, as %s", self._link_id, self._source.origin)
+        arrival, outage = f"the HSYCO link {self._link_id} is connected, as {self._source.origin}", self._link_outage
+        if outage.is_down:
+            outage.ended(arrival)
+        else:
+            log.info("%s", arrival)
         # Its claims follow at once, and a rule that waits for this needs them.
         self._arrival = asyncio.get_running_loop().call_later(_CLAIMS_FOLLOW, self._publish_link)
 
@@ -59,13 +67,24 @@ class Host:
         if len(self._waiting) >= _MAX_WAITING:
             raise Refused("busy", f"the host of {name} has {_MAX_WAITING} commands still to answer")
         loop, number = asyncio.get_running_loop(), next(self._numbers)
-        silence = Refused("offline", f"the host of {name} did not answer in {ANSWER_DEADLINE} s; it may yet act")
         answer = loop.create_future()
-        self._waiting[number] = answer, loop.call_later(ANSWER_DEADLINE, self.settle, number, silence)
+        self._waiting[number] = answer, loop.call_later(ANSWER_DEADLINE, self._give_up, number, name)
         self._send(assignment_line(f"DO {number}", name, value))
         return answer
 
     def settle(self, number: str, refusal: Refused | None) -> None:
+        """The host's answer, which may be late."""
+        if self._link_id:
+            self._link_outage.ended(f"the HSYCO link {self._link_id} answers again")
+        self._settle(number, refusal)
+
+    def _give_up(self, number: str, name: str) -> None:
+        if self._link_id:
+            self._link_outage.failed(f"the HSYCO link {self._link_id} is connected, but does not answer")
+        silence = f"the host of {name} did not answer in {ANSWER_DEADLINE} s; it may yet act"
+        self._settle(number, Refused("offline", silence))
+
+    def _settle(self, number: str, refusal: Refused | None) -> None:
         if number not in self._waiting:
             return
         answer, deadline = self._waiting.pop(number)
@@ -78,12 +97,21 @@ class Host:
         while self._patterns:
             self._table.hosts.release(self._patterns.pop(), self)
         for number in list(self._waiting):
-            self.settle(number, Refused("offline", "the host left before it answered; it may have acted"))
+            self._settle(number, Refused("offline", "the host left before it answered; it may have acted"))
         if self in (links := self._table.hosts.links):
             del links[self]
-            log.info("the HSYCO link %s has left", self._link_id)
+            if not links and not _is_stopping():
+                self._link_outage.failed(f"the HSYCO link {self._link_id} has left")
             self._arrival.cancel()
             self._publish_link()
 
+    @property
+    def _link_outage(self) -> OutageLog:
+        return _link_outages.setdefault(self._table, OutageLog(log))
+
     def _publish_link(self) -> None:
         self._table.commit({LINK_STATUS: "online" if self._table.hosts.links else "offline"}, origins.DRIVER)
+
+
+def _is_stopping() -> bool:
+    return (task := asyncio.current_task()) is not None and bool(task.cancelling())

@@ -23,6 +23,13 @@ log = logging.getLogger(__name__)
 SIGN_IN_DEADLINE = 10
 _MAX_SIGN_IN_BYTES = 4096
 _FAREWELL_DEADLINE = 5
+# A minute, where the kernel would take over two hours.
+_KEEPALIVE = (
+    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
+    (socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 30),
+    (socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 5),
+    (socket.IPPROTO_TCP, socket.TCP_KEEPCNT, 6),
+)
 
 
 class LineListener:
@@ -63,7 +70,8 @@ class LineListener:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, origin: str) -> None:
         try:
             # A client that lost power would otherwise keep its subscriptions and claims for good.
-            writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            for option in _KEEPALIVE:
+                writer.get_extra_info("socket").setsockopt(*option)
             if await self._signs_in(reader):
                 writer.write(lines.OK)
                 with self._visitors.present(origin):

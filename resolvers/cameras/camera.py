@@ -29,6 +29,15 @@ _LIVE_SHARE = 0.8
 
 
 @dataclass(slots=True)
+class Health:
+    """Shared by a camera, its regions, and whoever logs its outages."""
+
+    is_down: bool = False
+    # After each request for a live frame, with why it got none: a camera can be connected, and of no use.
+    on_request: Callable[[str], None] = lambda _: None
+
+
+@dataclass(slots=True)
 class Camera:
     """A region is the same camera under another name and view."""
 
@@ -42,19 +51,27 @@ class Camera:
     freshness: float
     detector: Detector | None = None
     archive_holds_events: bool = False
+    health: Health = field(default_factory=Health)
     _last_damage: float = field(default=-math.inf, init=False)
     _last_live: tuple[Moment, bytes] | None = field(default=None, init=False)
+
+    @property
+    def is_down(self) -> bool:
+        return self.health.is_down
 
     async def latest(self, now: datetime) -> Frame:
         began, failure = time.monotonic(), ""
         if self.live:
             try:
                 async with asyncio.timeout(self.timeout * (_LIVE_SHARE if self.archive else 1)):
-                    return await self._live_frame(self.live, now.timestamp())
+                    frame = await self._live_frame(self.live, now.timestamp())
+                self.health.on_request("")
+                return frame
             except TimeoutError:
                 failure = "the camera's pictures are damaged" if self._last_damage > began else self.live.why_no_frame
             except Unavailable as error:
                 failure = str(error)
+            self.health.on_request(failure)
         if self.archive is None:
             raise Unavailable(failure)
         try:

@@ -1,6 +1,5 @@
 """Copies a live source's packets to segments, within an age and a size."""
 
-import logging
 import math
 import queue
 import shutil
@@ -16,12 +15,11 @@ from pathlib import Path
 import av
 
 from resolvers.cameras import ffmpeg
+from resolvers.cameras.ages import ages
 from resolvers.cameras.gop import JPEG, Gop
 from resolvers.cameras.index import Index
 from resolvers.cameras.pattern import PathPattern, recorder_pattern
 from resolvers.limits import MB
-
-log = logging.getLogger(__name__)
 
 SEGMENT_SECONDS = 60
 STILL_INTERVAL = 1.0
@@ -38,7 +36,7 @@ class _Segment:
     """A transport stream, which can be read while it grows and needs no closing to survive a crash."""
 
     def __init__(self, path: Path, gop: Gop, start: float) -> None:
-        self.path, self.start = path, start
+        self.path, self.start, self.began = path, start, gop.start
         self._codec, self._first_pts, self._last_dts = gop.codec, gop.packets[0].pts, -1
         self._file = path.open("xb")
         self._container = av.open(self._file, "w", format="mpegts")
@@ -72,11 +70,12 @@ class Recorder:
         self, camera: str, folder: Path, max_seconds: float, max_bytes: float, now: Callable[[], float]
     ) -> None:
         self.error = ""
+        self.on_state: Callable[[str], object] = lambda _: None  # with a new `error`, on any thread
         self._camera, self._folder, self._now = camera, folder, now
         self._max_seconds, self._max_bytes = max_seconds, max_bytes
         self._gops: queue.Queue[Gop | None] = queue.Queue(_BACKLOG)
         self._segment: _Segment | None = None
-        self._files: deque[tuple[float, str, int]] = deque()  # finished: start, path and size, oldest first
+        self._files: deque[tuple[float, str, int]] = deque()  # finished: monotonic start, path, size; oldest first
         self._total = 0
         self._last_still = -math.inf
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
@@ -118,16 +117,20 @@ class Recorder:
             self._finish_segment()
 
     def _fail(self, reason: str) -> None:
-        if not self.error:
-            log.error("camera %s cannot be recorded: %s", self._camera, reason)
-        self.error = f"recording has stopped: {reason}"
+        self._report(f"recording has stopped: {reason}")
+
+    def _report(self, error: str) -> None:
+        if error != self.error:
+            self.error = error
+            self.on_state(error)
 
     def _find_own_files(self) -> None:
         index = Index(PathPattern(recorder_pattern(self._folder, self._camera), UTC))
-        for path, start in index.after(-math.inf):
-            if path.name.endswith(("@aigen.ts", "@aigen.jpg")):
-                self._remember(path, start)
+        own = [each for each in index.after(-math.inf) if each.path.name.endswith(("@aigen.ts", "@aigen.jpg"))]
         index.close()
+        found = zip(ages([each.time for each in own], self._now(), self._max_seconds), own, strict=True)
+        for age, recording in sorted(found, key=lambda pair: -pair[0]):
+            self._remember(recording.path, time.monotonic() - age)
 
     def _record(self, gop: Gop) -> None:
         start = gop.start + self._now() - time.monotonic()
@@ -138,15 +141,13 @@ class Recorder:
         if gop.codec == JPEG:
             with self._new_path(start, "jpg") as path:
                 path.write_bytes(gop.packets[0].data)
-            self._remember(path, start)
+            self._remember(path, gop.start)
         else:
             if not self._segment:
                 with self._new_path(start, "ts") as path:
                     self._segment = _Segment(path, gop, start)
             self._segment.write(gop)
-        if self.error:
-            log.info("camera %s is being recorded again", self._camera)
-        self.error = ""
+        self._report("")
 
     @contextmanager
     def _new_path(self, start: float, suffix: str) -> Iterator[Path]:
@@ -163,7 +164,7 @@ class Recorder:
         if segment := self._segment:
             self._segment = None
             segment.close()
-            self._remember(segment.path, segment.start)
+            self._remember(segment.path, segment.began)
 
     def _remember(self, path: Path, start: float) -> None:
         with suppress(OSError):
@@ -179,7 +180,7 @@ class Recorder:
             fits = self._total + growing + coming <= self._max_bytes and disk.free - coming > min(
                 _RESERVE, disk.total / 20
             )
-            if fits and not (self._files and self._files[0][0] < self._now() - self._max_seconds):
+            if fits and not (self._files and self._files[0][0] < time.monotonic() - self._max_seconds):
                 return True
             if not self._files:
                 self._finish_segment()

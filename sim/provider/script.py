@@ -40,12 +40,13 @@ class Answer:
     delay: float = 0
     gate: asyncio.Event | None = None  # the reply waits until this is set
     cut: bool = False  # drop the connection part-way through the body
+    stall: bool = False  # fall silent part-way through the body
 
 
 @dataclass(frozen=True)
 class Fault:
     """One scripted error, in the wire's own shape. Garbage is a web page with status 200, as from a captive portal."""
 
-    kind: Literal["auth", "rate_limit", "quota", "overloaded", "server", "too_long", "invalid", "garbage"]
+    kind: Literal["auth", "rate_limit", "quota", "overloaded", "server", "not_found", "too_long", "invalid", "garbage"]
     message: str | None = None
     retry_after: float | None = None

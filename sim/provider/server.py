@@ -58,6 +58,10 @@ class StandIn:
     def url(self) -> str:
         return f"http://{_HOST}:{self._port}"
 
+    @property
+    def is_listening(self) -> bool:
+        return self._runner is not None
+
     def base_url(self, wire: str) -> str:
         return self.url + self._wires[wire].base
 
@@ -163,12 +167,15 @@ def _fail(wire: Wire, fault: Fault, model: Model) -> web.Response:
         return web.Response(text=fault.message or _PORTAL_PAGE, content_type="text/html")
     limit = model.context_window
     return wire.error(
-        Rejection(fault.kind, fault.message, retry_after=fault.retry_after, tokens=limit + 1, limit=limit)
+        Rejection(
+            fault.kind, fault.message, retry_after=fault.retry_after, model=model.name, tokens=limit + 1, limit=limit
+        )
     )
 
 
 async def _send(wire: Wire, request: web.Request, reply: Reply) -> web.StreamResponse:
-    if not (reply.seen.stream or reply.answer.cut):
+    is_partial = reply.answer.cut or reply.answer.stall
+    if not (reply.seen.stream or is_partial):
         return web.json_response(wire.whole(reply))
     response = web.StreamResponse()
     if reply.seen.stream:
@@ -180,10 +187,12 @@ async def _send(wire: Wire, request: web.Request, reply: Reply) -> web.StreamRes
         chunks = [body[: len(body) // 2], body[len(body) // 2 :]]
     try:
         await response.prepare(request)
-        for chunk in chunks[: len(chunks) // 2] if reply.answer.cut else chunks:
+        for chunk in chunks[: len(chunks) // 2] if is_partial else chunks:
             await response.write(chunk)
     except ConnectionError:
         return response  # a client may hang up whenever it likes
+    if reply.answer.stall:
+        await asyncio.Future()  # until the client hangs up
     if reply.answer.cut and request.transport:
         request.transport.close()
     return response

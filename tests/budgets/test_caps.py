@@ -90,15 +90,28 @@ async def test_what_counts(site, stand_in, used, wire):
     assert await used() == ("1", "110", "0.0003" if wire == "ollama" else "0.00026")
     stand_in.script.extend([Fault("overloaded"), Answer("half of it", cut=True)])
     await client.ask("refused")
-    assert (await used())[:2] == ("2", "110")
+    assert (await used())[:2] == ("1", "110")
     await client.ask("cut")
     requests, tokens, _ = before = await used()
-    assert requests == "3"
+    assert requests == "2"
     assert 110 + 1024 < int(tokens) < 1300
     await stand_in.stop()
     await asyncio.sleep(0.05)  # for the idle connections to be seen closed
     assert "cannot reach" in (await client.ask("never sent"))["error"]
     assert await used() == before
+
+
+@pytest.mark.parametrize("kind", ["server", "rate_limit", "quota", "auth", "not_found", "portal"])
+async def test_a_long_outage_leaves_the_budget_for_afterwards(site, stand_in, virtual_time, monkeypatch, kind):
+    client = await site.start(profile="p.budget.requests.day = 4\np.retries = 0\np.tools = none", loopguard=0)
+    with monkeypatch.context() as outage:
+        outage.setattr(stand_in, "respond", lambda _: Fault("garbage" if kind == "portal" else kind))
+        if kind == "portal":
+            outage.setattr(stand_in._wires["openai_compatible"], "listing", lambda _: "sign in to continue")
+        for _ in range(6):
+            assert (await client.ask("hello"))["status"] == "error"
+            await virtual_time.advance(1_000)
+    assert (await client.ask("hello"))["status"] == "idle"
 
 
 async def test_cancelled_and_late_requests_are_counted(site, stand_in, used, virtual_time):
@@ -114,7 +127,7 @@ async def test_cancelled_and_late_requests_are_counted(site, stand_in, used, vir
 
 async def test_retries_and_rounds_count_and_a_stopped_turn_names_its_tools(site, stand_in):
     client = await site.start(profile="p.budget.requests.day = 2")
-    stand_in.script.extend([Fault("server"), Answer("", [Call("hsyco_status_summary")])])
+    stand_in.script.extend([Answer("half of it", cut=True), Answer("", [Call("hsyco_status_summary")])])
     error = (await client.ask("hello"))["error"]
     assert "2 of 2 requests" in error
     assert error.endswith("these tools had already run: hsyco_status_summary")

@@ -1,7 +1,6 @@
 import asyncio
 import shutil
 import time
-from datetime import UTC, datetime
 
 import pytest
 
@@ -9,17 +8,8 @@ from resolvers.cameras import recorder
 from sim.camera import Fault
 from sim.process import free_port
 from tests.support import media
-from tests.support.cameras import at, shoot, show, start
+from tests.support.cameras import at, own_file, shoot, show, start
 from tests.support.time import until
-
-
-def own_file(folder, days_ago, size=10, mark="a@aigen.ts"):
-    path = folder / datetime.fromtimestamp(time.time() - days_ago * 86_400, UTC).strftime(
-        f"%Y-%m-%d/%H/%M-%S-%f_{mark}"
-    )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(bytes(size))
-    return path
 
 
 @pytest.mark.parametrize(

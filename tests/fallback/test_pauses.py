@@ -12,7 +12,7 @@ PAUSED = "driver.profile.p.paused"
 
 
 def logged(caplog):
-    names = "driver.engine.pauses", "driver.engine.relay"
+    names = "driver.engine.outages", "driver.engine.relay"
     return [record.getMessage() for record in caplog.records if record.name in names and record.levelno >= logging.INFO]
 
 
@@ -39,11 +39,11 @@ async def test_a_permanent_429_and_a_trigger_each_second_for_an_hour(
         assert await send() == ("idle" if has_fallback else "error")
         await virtual_time.advance(step)
     assert 5 < len(site.stand_in.requests) <= most
-    assert len([record for record in caplog.records if record.levelno >= logging.WARNING]) <= 2
+    assert len([record for record in caplog.records if record.levelno >= logging.WARNING]) == 1
     site.stand_in.script.clear()
     await virtual_time.advance(900)
     assert (await send(), site.table.get("aigen.session.s.warning"), site.table.get(PAUSED)) == ("idle", "", "0")
-    assert logged(caplog)[-1] == "profile p is no longer paused: it answers again"
+    assert logged(caplog)[-1] == "profile p answers again"
 
 
 async def test_sends_fail_at_once_until_one_trial_ends_the_pause(site, stand_in, virtual_time, caplog):

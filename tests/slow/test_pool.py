@@ -83,7 +83,7 @@ async def test_three_drivers_share_the_load_and_the_rest_carry_on(tmp_path, stan
         return process
 
     async def joined(name, times=1):
-        await until(lambda: (tmp_path / name / "driver.log").read_text().count("has joined the pool") == times)
+        await until(lambda: (tmp_path / name / "driver.log").read_text().count("MQTT pool is online") == times)
 
     def script(times, **options):
         stand_in.script.clear()

@@ -1,13 +1,13 @@
 import asyncio
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from sim.camera import SimCamera
 from tests.support.cameras import keys
 from tests.support.client import Client
+from tests.support.processes import footprint
 from tests.support.site import PASSWORD
 from tests.support.time import until
 
@@ -17,12 +17,6 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 HASTY_DRIVER = (
     "from resolvers.cameras import live; live.MIN_ATTEMPT_INTERVAL = live._MAX_BACKOFF = 0; import driver.__main__"
 )
-
-
-def footprint(pid):
-    process = Path(f"/proc/{pid}")
-    pages = int((process / "statm").read_text().split()[1])
-    return pages * 4096 / 1e6, len(list((process / "task").iterdir())), len(list((process / "fd").iterdir()))
 
 
 async def test_memory_threads_and_descriptors_level_off_over_300_reconnects(site, tmp_path):

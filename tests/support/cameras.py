@@ -81,3 +81,12 @@ def record(folder, pattern, time, seconds=1, zone=ROME, **options):
         media.write_video(path, ["red"] * seconds, start=time, **options)
     os.utime(path, (time, time + (0 if path.suffix == ".jpg" else seconds - 0.1)))
     return path
+
+
+def own_file(folder, days_ago, size=10, mark="a@aigen.ts"):
+    path = folder / datetime.fromtimestamp(time.time() - days_ago * 86_400, UTC).strftime(
+        f"%Y-%m-%d/%H/%M-%S-%f_{mark}"
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(bytes(size))
+    return path

@@ -26,6 +26,13 @@ def group_of(leader):
     return found
 
 
+def footprint(pid):
+    """Megabytes, threads and descriptors."""
+    process = Path(f"/proc/{pid}")
+    pages = int((process / "statm").read_text().split()[1])
+    return pages * 4096 / 1e6, len(list((process / "task").iterdir())), len(list((process / "fd").iterdir()))
+
+
 def is_alive(pid):
     with suppress(OSError):
         return _status(pid)[0] != "Z"

@@ -10,7 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import av
@@ -84,6 +84,7 @@ class MediaServer:
     user: str = "camera"
     password: str = "lens-cap-42"
     secure_port: int | None = None
+    process: subprocess.Popen | None = None
 
     def url(self, path, *, secure=False):
         if secure and not self.secure_port:
@@ -140,8 +141,8 @@ def mediamtx(tmp_path, *, auth="basic", record=False, record_format="fmp4", port
     config.write_text(json.dumps(settings, indent=2))  # JSON is YAML.
     with serving(
         [server_program, config], {"TZ": "UTC"}, config.with_suffix(".log"), ready=f"listener opened on {address}"
-    ):
-        yield server
+    ) as process:
+        yield replace(server, process=process)
 
 
 @contextmanager

@@ -88,12 +88,12 @@ class Account:
         self._changed()
         return reserved
 
-    def settle(self, reserved: Amounts, spending: Spending | None, *, was_sent: bool) -> None:
+    def settle(self, reserved: Amounts, spending: Spending | None, *, counts: bool) -> None:
         self._books.turn_day()
         self.tally.held -= reserved
         if spending:
             self.tally.add(amounts_of(spending))
-        if not was_sent:
+        if not counts:
             self.tally.take_back(ONE_REQUEST)
         if self.caps and not self.tally.is_covered(self.caps, NOTHING):
             self._books.save_soon()

@@ -34,7 +34,9 @@ class TaskBoard:
         reject: Callable[[str, Refused, str], None],
     ) -> None:
         self._config, self._prefix = config, f"{settings.name}.task."
-        self._around = Surroundings(settings, config.secrets, table, clock, pictures, engine.shoot, Tasks(), reject)
+        self._around = Surroundings(
+            settings, config.secrets, table, clock, pictures, engine.shoot, engine.is_down, Tasks(), reject
+        )
         self.tasks = {
             task.name: Task(task, Asker(task, settings, config, engine, provider, catalog), self._around)
             for task in settings.tasks

@@ -23,9 +23,11 @@ from driver.site.pictures import Pictures
 from driver.tasks import Tasks
 from resolvers.captions import shortfall
 from resolvers.prompt import Shots
+from resolvers.tokens import CameraToken
 
 MAX_REQUEST_ID = 128
 _MAX_REASON = 1_000
+_LOOK_AGAIN = 15
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,7 @@ class Surroundings:
     clock: Clock
     pictures: Pictures
     shoot: Shoot
+    is_down: Callable[[CameraToken], bool]
     work: Tasks
     reject: Callable[[str, Refused, str], None]
     allowance: Allowance = field(default_factory=Allowance)
@@ -54,6 +57,7 @@ class Task:
         self._room = WaitingRoom(around.settings, subject, around.allowance, around.shoot, around.work, self._dropped)
         self._results: dict[Message, asyncio.Future[Result]] = {}  # of the run, and of those that wait
         self._unknown: dict[str, Value] = dict.fromkeys(each.name for each in settings.fields)
+        self._next_look = 0.0
 
     def open(self) -> None:
         verdict = Verdict(None, "it has not run yet", Outcome())
@@ -67,6 +71,16 @@ class Task:
 
     async def shoot(self) -> Shots:
         return await self._around.shoot(self.settings.prompt, (), self._around.clock())
+
+    def obstacle(self) -> str:
+        """The camera that would fail a run, or empty. It is tried now and then, as some connect only when asked."""
+        live = (token for token in self.settings.tokens if isinstance(token, CameraToken) and token.when is None)
+        if not (down := next(filter(self._around.is_down, live), None)):
+            return ""
+        if self._loop.time() >= self._next_look:
+            self._next_look = self._loop.time() + _LOOK_AGAIN
+            self._around.work.start(self.shoot(), f"camera of {self.name}")
+        return f"camera {down.name} is offline"
 
     def lacks_frame(self, shots: Shots) -> bool:
         return any(shortfall(token, shot) for token, shot in shots.items())

@@ -20,6 +20,7 @@ from driver.tasks import wait_at_most
 from driver.transports.mqtt.broker import Broker
 from driver.transports.mqtt.connection import Answer, Connection, Message, connected
 from driver.transports.mqtt.sharing import require_sharing, shared
+from state.outage_log import OutageLog
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,7 @@ class PoolMember:
         self._owed: dict[asyncio.Future[Result], tuple[Task, str]] = {}
         self._unsent: deque[tuple[str, bytes]] = deque(maxlen=MAX_UNSENT)
         self._ignored: set[str] = set()
+        self._absence = OutageLog(log)
         self._show(is_member=False)
 
     async def connect(self, online: Callable[[], None]) -> None:
@@ -60,20 +62,28 @@ class PoolMember:
                 self._show(is_member=False)
 
     async def _take_part(self, connection: Connection, online: Callable[[], None]) -> None:
-        """Only while it could answer: one that fails at once would go on taking its full share."""
-        was_member = None
+        """Only in the tasks that it could answer: one that fails at once would go on taking its full share."""
+        joined: set[str] | None = None
         await self._ioserver.first_check()
         while True:
-            obstacle = self._ioserver.obstacle()
-            if (is_member := not obstacle) != was_member:
-                await (connection.subscribe if is_member else connection.unsubscribe)(map(shared, self._tasks))
-                if is_member:
-                    log.info("%s has joined the pool", self._ioserver.name)
-                else:
-                    log.warning("%s stays out of the pool for now: %s", self._ioserver.name, obstacle)
-                self._show(is_member=(was_member := is_member))
+            common = self._ioserver.obstacle()
+            obstacles = {topic: common or task.obstacle() for topic, task in self._tasks.items()}
+            if (fit := {topic for topic, obstacle in obstacles.items() if not obstacle}) != joined:
+                if new := fit - (joined or set()):
+                    await connection.subscribe(map(shared, new))
+                if lost := (joined or set()) - fit:
+                    await connection.unsubscribe(map(shared, lost))
+                self._log(next(filter(None, obstacles.values()), ""), is_whole=not fit)
+                self._show(is_member=bool(joined := fit))
                 online()
             await wait_at_most(_LOOK_AGAIN, connection.until_lost())
+
+    def _log(self, obstacle: str, *, is_whole: bool) -> None:
+        name = self._ioserver.name
+        if obstacle:
+            self._absence.failed(f"{name} stays out of {'' if is_whole else 'part of '}the pool for now: {obstacle}")
+        else:
+            self._absence.ended(f"{name} has joined the pool again")
 
     async def _take_leave(self, connection: Connection) -> None:
         # The broker answers after the last request that it had for us.
