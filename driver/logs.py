@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import os
 import queue
 import re
+import textwrap
 import traceback
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -26,17 +28,28 @@ _PACKAGES = ("datapoints", "driver", "providers", "resolvers", "state")
 _BACKLOG = 10_000
 _MAX_LENGTH = 2_000
 _WRITE_DEADLINE = 5
+_PRIORITIES = {logging.ERROR: 3, logging.WARNING: 4, logging.INFO: 6, logging.NOTSET: 7}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def journal_mark(level: int) -> str:
+    """What gives a line on standard error its priority, if that is systemd's journal."""
+    with suppress(OSError):
+        status = os.fstat(2)
+        if os.environ.get("JOURNAL_STREAM") == f"{status.st_dev}:{status.st_ino}":
+            return next(f"<{priority}>" for least, priority in _PRIORITIES.items() if level >= least)
+    return ""
 
 
 class _Formatter(logging.Formatter):
     def __init__(self, mask: Callable[[str], str]) -> None:
-        super().__init__("%(asctime)s %(levelname)s %(message)s")
+        # The journal keeps the time and the level itself.
+        super().__init__("%(message)s" if journal_mark(logging.INFO) else "%(asctime)s %(levelname)s %(message)s")
         self._mask = mask
 
     def format(self, record: logging.LogRecord) -> str:
         record.exc_text = None  # another handler's wording would be reused
-        return super().format(record)
+        return textwrap.indent(super().format(record), journal_mark(record.levelno))
 
     def formatMessage(self, record: logging.LogRecord) -> str:
         record.message = _CONTROL.sub(" ", self._mask(_message(record))[:_MAX_LENGTH])
@@ -167,7 +180,8 @@ class LogFiles(logging.Handler):
                     log.error("the log cannot be written in %s: %s", self.files.folder, error.strerror)
 
     def _path_for(self, day: date) -> Path:
-        if not self._part or self._part.day != day or self._part.size >= self.files.part_bytes:
+        # One of no size has been moved or deleted, and perhaps its folder too.
+        if not self._part or self._part.day != day or not 0 < self._part.size < self.files.part_bytes:
             self._part = self.files.part_for(day)
             self.files.prune(self._part)
         return self._part.path

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 
+from resolvers.backups import is_backup
 from resolvers.cameras.pattern import PathPattern
 from resolvers.errors import Unavailable
 from resolvers.limits import MB
@@ -59,6 +60,8 @@ class FileGuard:
             with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
                 if not os.path.samestat(status, os.fstat(file.fileno())):
                     raise Unavailable("it was replaced while being read")
+                if is_backup(file.fileno()):
+                    raise Unavailable("it is a backup, which holds the configuration and the saved state")
                 yield file
         except OSError as error:
             raise Unavailable(str(error.strerror).lower()) from error

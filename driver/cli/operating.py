@@ -1,6 +1,7 @@
 """The commands that keep a site running."""
 
 import faulthandler
+import logging
 import os
 import pwd
 import sys
@@ -12,7 +13,7 @@ from driver.cli.common import Mistake, home_option, printable
 from driver.clock import system_clock
 from driver.config.load import load
 from driver.config.properties import ConfigError
-from driver.logs import logging_to_stderr
+from driver.logs import journal_mark, logging_to_stderr
 from state.disk import StateError
 
 
@@ -40,6 +41,7 @@ def run(home: Path) -> None:
             again = uvloop.run(run_until_signal(config, notifier))
     except (ConfigError, StateError) as error:
         notifier.failed(str(error))
+        click.echo(journal_mark(logging.ERROR), nl=False, err=True)  # the message follows
         raise
     if again:
         # As the same process, so that a service manager sees no exit.

@@ -24,6 +24,7 @@ from tests.support.installation import write
 from tests.support.running import Running
 from tests.support.site import Site
 from tests.support.time import until
+from tests.support.tools import use
 from tests.support.web import Refusal
 
 NOW = datetime(2026, 7, 14, 12, tzinfo=UTC)
@@ -204,6 +205,13 @@ def test_a_database_is_taken_with_its_log_and_a_damaged_one_as_it_is(home, tmp_p
     with closing(sqlite3.connect(new / "meters.db")) as database:
         assert database.execute("SELECT * FROM t").fetchall() == [(7,)]
     assert (new / "state/dataloggers.sqlite").read_bytes() == damaged
+
+
+async def test_no_model_reads_a_backup_whatever_its_name(site):
+    client = await site.start()
+    saved(site.home, site.home / "notes.txt")
+    assert "it is a backup" in await use(site, client, "file_read", path="notes.txt")
+    assert "it is a backup" in (await client.ask("file:notes.txt"))["warning"]
 
 
 async def test_going_back_neither_refunds_a_budget_nor_revives_a_sign_in(web, site, tmp_path):
