@@ -18,6 +18,9 @@ from datapoints.refusal import Refused
 
 log = logging.getLogger(__name__)
 
+# Values up to this length are limited by their number alone, so that huge ones cannot stop a building's reports.
+_SHORT = 100
+
 
 class Change(NamedTuple):
     name: str
@@ -52,11 +55,12 @@ class Source:
 class Table:
     """Belongs to the event loop. Names reach it already folded."""
 
-    def __init__(self, now: Callable[[], datetime], capacity: int = 1_000_000) -> None:
+    def __init__(self, now: Callable[[], datetime], capacity: int = 1_000_000, values_mb: float = 128) -> None:
         self.hosts = Hosts()
         self.on_command: Callable[[str, str, str], Settle | None] | None = None
         self.on_name: Callable[[str], None] = lambda name: None  # hears of each that comes or goes
         self._now, self._capacity = now, capacity
+        self._values_mb, self._characters = values_mb, 0
         self._values: dict[str, str] = {}
         self._sorted_names: SortedList[str] = SortedList()
         self._sources: dict[str, Source] = {}
@@ -118,33 +122,39 @@ class Table:
                 self.on_name(name)
             if old != new or name in events:
                 self._values[name] = new
+                self._characters += len(new) - len(old or "")
                 self._unannounced.append(Change(name, old, new, time, origin, snapshot and old is None, name in events))
         self._announce()
 
     def report(
         self, values: Mapping[str, str], source: Source, *, events: Container[str] = (), snapshot: bool = False
     ) -> None:
-        """Commit values from outside. New ones for which there is no room are refused, after the rest are set."""
+        """Commit values from outside. Those for which there is no room are refused, after the rest are set."""
         excess = [name for name in values if name not in self._values][max(0, self._capacity - len(self)) :]
-        if excess:
-            left_out = set(excess)
+        overlong = self._overlong(values)
+        if left_out := {*excess, *overlong}:
             values = {name: value for name, value in values.items() if name not in left_out}
         self._sources.update(dict.fromkeys(values, source))
         self.commit(values, source.origin, events=events, snapshot=snapshot)
         if excess:
             self.require_room(excess[0])
+        if overlong:
+            raise self._too_much()
 
     def lose(self, source: Source) -> None:
         source.lost = source.lost or self._now()
 
-    def require_room(self, name: str) -> None:
+    def require_room(self, name: str, value: str = "") -> None:
         if len(self) >= self._capacity and name not in self._values:
             raise Refused("limit", f"the table holds {self._capacity} datapoints already (limits.datapoints)")
+        if self._overlong({name: value}):
+            raise self._too_much()
 
     def remove(self, names: Iterable[str], origin: str) -> None:
         time = self._now()
         for name in names:
             if (old := self._values.pop(name, None)) is not None:
+                self._characters -= len(old)
                 self._sorted_names.remove(name)
                 self.on_name(name)
                 self._sources.pop(name, None)
@@ -185,6 +195,20 @@ class Table:
         elif settle:
             settle(None)
         return pending
+
+    def _overlong(self, values: Mapping[str, str]) -> list[str]:
+        """The names whose values there is no room for."""
+        room, names = self._values_mb * 2**20 - self._characters, []
+        for name, value in values.items():
+            if len(value) > _SHORT and (growth := len(value) - len(self._values.get(name, ""))) > 0:
+                if growth > room:
+                    names.append(name)
+                else:
+                    room -= growth
+        return names
+
+    def _too_much(self) -> Refused:
+        return Refused("limit", f"the table's values take {self._values_mb:g} MB already (limits.values_mb)")
 
     def _root_owner(self, name: str) -> Owner | None:
         owner, covers = self._owners.get(root_of(name), (None, None))

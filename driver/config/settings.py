@@ -47,6 +47,7 @@ class LimitSettings(Section):
     connections: PositiveInt = 500
     sessions: PositiveInt = 10_000
     datapoints: PositiveInt = 1_000_000
+    values_mb: PositiveFloat = 128
     attachments: PositiveInt = Limits().attachments
     file_mb: PositiveFloat = Limits().file_mb
     megapixels: PositiveFloat = Limits().megapixels

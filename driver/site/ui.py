@@ -14,7 +14,7 @@ class UiAttributes:
     def command(self, name: str, value: str, origin: str) -> Pending | None:
         if name.count(".") < 3 or "" in name.split("."):
             raise Refused("unknown", f"no datapoint {name}; expected ui.<project>.<object>.<attribute>")
-        self._table.require_room(name)
+        self._table.require_room(name, value)
         hosts = self._table.hosts
 
         def keep(answer: Pending | None = None) -> None:

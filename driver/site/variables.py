@@ -14,6 +14,7 @@ from state.home import variables_file
 from state.outage import RETRY_PAUSE, Outage
 
 MAX_SAVED = 10_000
+MAX_SAVED_MB = 8  # the whole file is written at each change
 # A counter that changes all day must not wear out an SD card.
 SAVE_PAUSE = 1
 
@@ -23,6 +24,7 @@ class Variables:
 
     def __init__(self, table: Table, path: Path, saved: dict[str, str]) -> None:
         self._table, self._path, self._saved = table, path, saved
+        self._saved_size = sum(map(len, saved.values()))
         self._adopted: set[str] = set()
         self._set_here = set(saved)
         self._unsaved, self._outage = False, Outage(f"variables in {path}")
@@ -39,17 +41,21 @@ class Variables:
     def set(self, name: str, value: str, origin: str) -> None:
         if name == "$":
             raise Refused("invalid", "a variable needs a name after its $")
-        self._table.require_room(name)
+        self._table.require_room(name, value)
         if name.endswith("!") and self._saved.get(name) != value:
             if len(self._saved) >= MAX_SAVED and name not in self._saved:
                 raise Refused("limit", f"{MAX_SAVED} variables are saved already")
-            self._saved[name] = value
+            size = self._saved_size + len(value) - len(self._saved.get(name, ""))
+            if size > max(MAX_SAVED_MB * 2**20, self._saved_size):
+                raise Refused("limit", f"the saved variables would take more than {MAX_SAVED_MB} MB")
+            self._saved[name], self._saved_size = value, size
             self._mark_unsaved()
         self._set_here.add(name)
         self._table.commit({name: value}, origin)
 
     def delete(self, name: str, origin: str) -> None:
-        if self._saved.pop(name, None) is not None:
+        if (value := self._saved.pop(name, None)) is not None:
+            self._saved_size -= len(value)
             self._mark_unsaved()
         self._set_here.discard(name)
         self._table.remove([name], origin)
