@@ -46,7 +46,6 @@ class Totals:
     output_tokens: int = 0
     seconds: float = 0
     errors: int = 0
-    stored_bytes: int = 0
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(*(getattr(self, name) + getattr(other, name) for name in self.__dataclass_fields__))

@@ -4,7 +4,7 @@ import itertools
 import mmap
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -20,6 +20,7 @@ _DELETED = ".deleted"
 class ChatFolder:
     def __init__(self, path: Path) -> None:
         self.path, self._records = path, path / _RECORDS
+        self.size = 0  # of all its files
 
     def head(self) -> Head:
         """Reads only the first and the last whole line."""
@@ -36,16 +37,21 @@ class ChatFolder:
 
     def write(self, lines: bytes, files: Mapping[str, bytes | None], *, is_first: bool) -> None:
         """Files first, so that no record names one that a crash has lost. None removes a file."""
-        for name, data in files.items():
-            if data is not None:
-                disk.replace(self.path / name, data)
-        if is_first:
-            disk.replace(self._records, HEADER + lines)
-        else:
-            self._append(lines)
-        for name in (name for name, data in files.items() if data is None):
-            with suppress(OSError):
-                (self.path / name).unlink()
+        touched = [self._records, *(self.path / name for name in files)]
+        untouched_size = self.size - _size(touched)
+        try:
+            for name, data in files.items():
+                if data is not None:
+                    disk.replace(self.path / name, data)
+            if is_first:
+                disk.replace(self._records, HEADER + lines)
+            else:
+                self._append(lines)
+            for name in (name for name, data in files.items() if data is None):
+                with suppress(OSError):
+                    (self.path / name).unlink()
+        finally:
+            self.size = untouched_size + _size(touched)
 
     def read(self, name: str) -> bytes:
         return (self.path / name).read_bytes()
@@ -88,10 +94,19 @@ def saved_chats(folder: Path, problems: list[str]) -> list[tuple[ChatFolder, Hea
             disk.sweep(path)
             chat = ChatFolder(path)
             try:
+                chat.size = _size(path.iterdir())
                 found.append((chat, chat.head()))
             except (Damaged, OSError) as error:
                 problems.append(chat.set_aside(error))
     return found
+
+
+def _size(paths: Iterable[Path]) -> int:
+    size = 0
+    for path in paths:
+        with suppress(OSError):
+            size += path.stat().st_size
+    return size
 
 
 def _was_never_saved(path: Path) -> bool:

@@ -149,12 +149,13 @@ class Assistant:
         model = model or conversation.state.model or await self.models.default(role)
         self.models.provider(role, model)
         self._require_turn(conversation)
+        self.shelf.require_disk(conversation.owner)
         self._runs[conversation] = run = Run(conversation, self._services, tab, compact=compact)
         async with AsyncExitStack() as stack:
             stack.callback(run.ended.set)
             stack.callback(self._runs.pop, conversation)
             transcript = await stack.enter_async_context(conversation.opened())
-            if len(transcript.entries) >= MAX_ENTRIES or conversation.totals.stored_bytes >= MAX_STORED_MB * 2**20:
+            if len(transcript.entries) >= MAX_ENTRIES or conversation.size >= MAX_STORED_MB * 2**20:
                 raise Refused("limit", "this conversation is full; start a new one")
             change = await opening(transcript)
             state = {"status": "thinking", "error": "", "cause": None, "model": model, "reasoning": reasoning}

@@ -85,6 +85,11 @@ class Conversation:
         self._late_files: dict[str, bytes | None] = {}
 
     @property
+    def size(self) -> int:
+        """On disk."""
+        return self._folder.size
+
+    @property
     def is_behind(self) -> bool:
         return bool(self._late_lines)
 
@@ -187,10 +192,9 @@ class Conversation:
     def _record(self, change: Change) -> Record:
         title = {"title": change.title} if change.title and not self.state.is_titled else {}
         changes: dict[str, Any] = {**change.state, **title, "cameras": tuple(sorted(self.cameras))}
-        stored = Totals(stored_bytes=sum(len(data or b"") for data in change.files.values()))
         return Record(
             state=replace(self.state, **changes),
-            totals=self.totals + change.spent + stored,
+            totals=self.totals + change.spent,
             entries=list(change.entries),
             step=change.step,
             turn=change.turn,

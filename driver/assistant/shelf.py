@@ -18,7 +18,7 @@ from driver.assistant.run import after_interruption
 from driver.changes import Signal
 from driver.clock import Clock
 from driver.config.load import Config
-from driver.site.cache import FileCache
+from driver.site.cache import OCCUPANTS_SHARE, FileCache
 from driver.site.privacy import masked_for
 from driver.site.visitors import MANAGER, Person, Role
 from driver.tasks import Tasks
@@ -88,6 +88,16 @@ class Shelf:
     def require_room(self, who: Person) -> None:
         if len(self.listed(who)) >= (most := self._config.assistant.conversations):
             raise Refused("limit", f"you can keep {most} conversations; delete one to start another")
+
+    def require_disk(self, who: Person) -> None:
+        """Nothing is deleted to make room. The occupants have as much as the Manager, and cannot take the Manager's."""
+        sizes = {person: sum(each.size for each in owned.values()) for person, owned in self._owned.items()}
+        most = self._config.assistant.disk_mb
+        if sizes[who] >= (own := most if who == MANAGER else most * OCCUPANTS_SHARE) * 2**20:
+            raise Refused("limit", f"your conversations take {own:g} MB (assistant.disk.mb); delete some to go on")
+        if sum(size for person, size in sizes.items() if person.role == who.role) >= most * 2**20:
+            remedy = "delete some of yours, or tell whoever looks after the building"
+            raise Refused("limit", f"the occupants' conversations take {most:g} MB (assistant.disk.mb); {remedy}")
 
     def _add(self, who: Person, folder: ChatFolder, head: Head, *, is_saved: bool) -> Conversation:
         conversation = Conversation(who, folder, head, self._keeping, is_saved=is_saved)

@@ -15,3 +15,4 @@ class AssistantSettings(Section):
     conversations: PositiveInt = 500
     runs: PositiveInt = 4
     cache_mb: PositiveFloat = Field(256, alias="cache.mb")
+    disk_mb: PositiveFloat = Field(1024, alias="disk.mb")
