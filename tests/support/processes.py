@@ -5,14 +5,17 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def sandboxes(parent=None):
+def children_of(parent, running=b""):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            is_child = int(_status(process.name)[1]) == (parent or os.getpid())
-            if is_child and b"driver.sandbox.child" in (process / "cmdline").read_bytes():
+            if int(_status(process.name)[1]) == parent and running in (process / "cmdline").read_bytes():
                 found.append(int(process.name))
     return found
+
+
+def sandboxes(parent=None):
+    return children_of(parent or os.getpid(), b"driver.sandbox.child")
 
 
 def group_of(leader):
