@@ -13,7 +13,7 @@ MANUAL = (Path(__file__).parents[2] / "docs/console.md").read_text()
 
 @pytest.mark.parametrize("events", [RULE.replace("WAIT = 1", "WAIT = 0.05")], ids=["demo"])
 async def test_the_manuals_example_passes_twice_on_the_demos_rule_and_fails_without_it(building, play, monkeypatch):
-    example = re.search(r"```\n(# Start.*?)```", MANUAL, re.S)[1]
+    example = re.search(r"```script\n(# Start.*?)```", MANUAL, re.S)[1]
     building.rules["k.doorbell", "1"] = ["STATE k.doorbell = 1\nSTATE k.doorbell = 0"]
     for _ in range(2):
         assert (await play(example))[1].endswith("Passed: 8 of 8 expectations met\n")

@@ -1,18 +1,11 @@
 import re
-from pathlib import Path
 
 import pytest
 
-from driver.config.audit import AuditSettings, MetricsSettings
-from driver.config.cameras import CameraSettings
-from driver.config.hsyco import HsycoSettings
 from driver.config.init import write_templates
 from driver.config.load import load
-from driver.config.mqtt import MirrorSettings, MqttSettings
-from driver.config.profiles import Profile, TierSettings
 from driver.config.properties import ConfigError
-from driver.config.settings import IOServerSettings, LimitSettings, LineSettings, SiteSettings
-from driver.config.web import ClientUserSettings, HttpSettings, ManagerSettings
+from driver.config.settings import IOServerSettings
 from tests.support.site import write_config
 
 SETTINGS = "ioserver.aigen.profile = local\n"
@@ -237,28 +230,3 @@ def test_the_templates_load_and_so_does_each_commented_line(tmp_path):
     config = load(tmp_path)
     assert (config.warnings, list(config.profiles)) == ([], ["local", "cloud", "other"])
     assert config.ioservers[0].model_copy(update={"system": ""}) == IOServerSettings(name="aigen", profile="local")
-
-
-@pytest.mark.parametrize(
-    ("page", "prefix", "section"),
-    [
-        ("configuration", "", SiteSettings),
-        ("configuration protocol", "line.", LineSettings),
-        ("hsyco", "hsyco.", HsycoSettings),
-        ("mqtt", "mqtt.", MqttSettings),
-        ("audit", "audit.", AuditSettings),
-        ("audit", "metrics.", MetricsSettings),
-        ("mqtt", "", MirrorSettings),
-        ("configuration", "limits.", LimitSettings),
-        ("configuration", "", IOServerSettings),
-        ("providers", "", Profile),
-        ("providers", "<tier>_", TierSettings),
-        ("cameras", "", CameraSettings),
-        ("manager", "http.", HttpSettings),
-        ("manager", "manager.", ManagerSettings),
-        ("manager", "client.user.<name>.", ClientUserSettings),
-    ],
-)
-def test_the_manual_has_every_option(page, prefix, section):
-    text = "".join((Path(__file__).parents[2] / f"docs/{name}.md").read_text() for name in page.split())
-    assert [name for name in section.options() if f"`{prefix}{name.removesuffix('_env')}`" not in text] == []

@@ -8,7 +8,6 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from driver.config.load import load
-from driver.config.mcp import McpClientSettings, McpSettings
 from driver.config.properties import ConfigError
 from driver.mcp.activity import PRESENT_SECONDS
 from driver.mcp.sessions import IDLE_SECONDS, MOST_SESSIONS
@@ -220,10 +219,3 @@ async def test_wrong_settings_stop_the_start(site, line, problem):
     site.configure(CLIENTS + line)
     with pytest.raises(ConfigError, match=problem):
         load(site.home)
-
-
-def test_the_manual_has_every_key():
-    manual = (Path(__file__).parents[2] / "docs/mcp.md").read_text()
-    keys = [f"mcp.{key}" for key in McpSettings.options()]
-    keys += [f"mcp.client.<name>.{key.removesuffix('_env')}" for key in McpClientSettings.options()]
-    assert not [key for key in keys if f"`{key}`" not in manual]

@@ -39,7 +39,7 @@ def says(**fields):
 async def following(site, heading, settings=""):
     recipe = blocks(heading)
     (site.home / "rules").mkdir()
-    (site.home / "rules/recipe.txt").write_text(recipe.get("", ""))
+    (site.home / "rules/recipe.txt").write_text(recipe.get("events", ""))
     with SimCamera() as camera:
         cameras = "".join(f"camera.{name}.url = {camera.rtsp_url}\n" for name in ("entrance", "boiler"))
         async with house_on(site, f"rules = rules/*.txt\n{cameras}{settings}\n{recipe['ini']}") as house:

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.manual.pages import examples
 from tests.support import media
 from tests.support.site import KEY
 from tests.support.workspace import workbook
@@ -101,3 +102,9 @@ async def test_a_csv_of_the_largest_size_is_usable(desk):
     assert len(file.data) > 12_000_000
     text = await desk("code_run", code=f"[{TOTAL}, files[0].text.length]", attachments=["a.csv"])
     assert text.endswith(f"Result: [155000000,{len(file.data)}]")
+
+
+async def test_the_manuals_script_works(desk):
+    [example] = [example for example in examples("js") if example.page.name == "session-files.md"]
+    desk.upload("a.csv", "room,kWh\nHall,2\nKitchen,12\n")
+    assert '[{"room":"Kitchen","kWh":12}]' in await desk("code_run", code=example.text, attachments="a.csv")

@@ -216,7 +216,7 @@ async def test_a_prompt_from_mqtt_reads_only_what_it_could_attach(tmp_path, note
     for name in "open/a.md", "b.md", "c.pdf":
         (notes / name).write_text("aardvark")
     ask, sender = Knowledge(tmp_path, "docs.folders = notes\nattach.roots = notes/open"), caller(anonymous=True)
-    for text in await ask("docs_search", sender, query="aardvark"), await ask("docs_list", sender):
+    for text in await ask("docs_search", sender, query="aardvark"), await ask("docs_list", sender, limit=100):
         assert "site/notes/open/a.md" in text and "attach.roots" in text
         assert "b.md" not in text and "c.pdf" not in text
     for path in "site/notes/b.md", "site/notes/c.pdf":

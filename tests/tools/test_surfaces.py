@@ -3,8 +3,6 @@
 The table is written from HSYCO's page "Assistant Tools", and must never be derived from the driver's own policy.
 """
 
-from pathlib import Path
-
 import pytest
 
 from tests.support import mcp
@@ -116,8 +114,3 @@ async def test_mcp_refuses_every_protected_tool_before_approval(web, revision):
     assert len(protected) == 67
     for tool in protected:
         assert (await client.call(tool)).startswith(f"Error: hsyco_{tool} was not run: it needs the Manager's approval")
-
-
-def test_the_manual_names_every_tool():
-    manual = (Path(__file__).parents[2] / "docs/tools.md").read_text()
-    assert [tool for tool in TOOLS if f"`{tool}`" not in manual] == []

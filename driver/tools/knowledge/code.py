@@ -165,7 +165,7 @@ def _explanation(page: tuple[str, str], names: list[str]) -> Iterator[str]:
 
 def _examples(names: list[str]) -> list[str]:
     """Of the rules that the manual begins with, those that use these names."""
-    rules = manual()["docs/rules.md"].text.split("```")[1].strip().split("\n\n")
+    rules = manual()["docs/rules.md"].text.split("```")[1].removeprefix("events").strip().split("\n\n")
     return [rule for rule in rules if _mentions(rule, names)]
 
 
