@@ -1,4 +1,4 @@
-"""Opens documents, audio and very large pictures in a process of their own.
+"""Opens documents, audio, and very large or unusual pictures in a process of their own.
 
 A small file can make a parser loop or allocate without end; there it costs one attachment and not the driver.
 """
@@ -68,7 +68,7 @@ def _convert(data: bytes, kind: str, characters: int, limits: Limits) -> bytes:
     if kind == "image":
         from resolvers import images
 
-        return _with_mime(*images.prepare(data, limits.megapixels))
+        return _with_mime(*images.prepare_apart(data, limits.megapixels))
     from resolvers.documents import read_document
 
     text = ""

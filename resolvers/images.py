@@ -1,6 +1,7 @@
 """Makes any common picture into one that every provider takes."""
 
 import io
+import math
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ MAX_SIDE = 1280
 _MAX_UNSCALED_SIDE = 2000
 # Named, because some of Pillow's other formats run outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+# The others can take gigabytes for a first frame or a tile, before their size is known or whatever it is.
+_PREDICTABLE = ("JPEG", "PNG", "BMP")
 _QUALITIES = (85, 70, 55)
 UNREADABLE = (OSError, SyntaxError, ValueError, EOFError)
 
@@ -38,21 +41,33 @@ def prepare(data: bytes, max_megapixels: float) -> Picture:
             small = _scaled(image, fitted(image.size))
             small.getexif().update({ExifTags.Base.Orientation: _orientation(image)})
             return Picture("image/jpeg", to_jpeg(ImageOps.exif_transpose(small)))
+    except Image.DecompressionBombError:
+        raise _too_large(max_megapixels) from None
     except UNREADABLE as error:
         raise Unavailable(f"it is not a whole picture in one of these formats: {', '.join(_FORMATS)}") from error
 
 
+def prepare_apart(data: bytes, max_megapixels: float) -> Picture:
+    """In a process of its own, where Pillow's global check can be set. That refuses at twice its figure."""
+    Image.MAX_IMAGE_PIXELS = math.ceil(max_megapixels * 1e6 / 2)
+    return prepare(data, max_megapixels)
+
+
 def is_heavy(data: bytes, max_megapixels: float) -> bool:
-    """Whether decoding takes so much memory and time that it should not happen in the driver's process."""
-    with suppress(*UNREADABLE), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+    """Whether decoding may take so much memory and time that it should not happen in the driver's process."""
+    with suppress(*UNREADABLE), Image.open(io.BytesIO(data), formats=_PREDICTABLE) as image:
         check_size(image, max_megapixels)
         return image.width * image.height > (25e6 if image.format in ("JPEG", "MPO") else 4e6)
-    return False
+    return True
 
 
 def check_size(image: Image.Image, max_megapixels: float) -> None:
     if image.width * image.height > max_megapixels * 1e6:
-        raise Unavailable(f"it has more than {max_megapixels:g} megapixels (limits.megapixels)")
+        raise _too_large(max_megapixels)
+
+
+def _too_large(max_megapixels: float) -> Unavailable:
+    return Unavailable(f"it has more than {max_megapixels:g} megapixels (limits.megapixels)")
 
 
 def _scaled(image: Image.Image, size: tuple[int, int]) -> Image.Image:
