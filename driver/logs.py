@@ -19,6 +19,7 @@ from pathlib import Path
 from state import disk
 from state.daily import DailyFiles, Part
 from state.home import logs_folder
+from state.outage import Outage
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ MAX_BYTES = 100_000_000
 
 _PACKAGES = ("datapoints", "driver", "providers", "resolvers", "state")
 _BACKLOG = 10_000
+_LINES_AT_ONCE = 200
 _MAX_LENGTH = 2_000
 _WRITE_DEADLINE = 5
 _PRIORITIES = {logging.ERROR: 3, logging.WARNING: 4, logging.INFO: 6, logging.NOTSET: 7}
@@ -120,7 +122,7 @@ class LogFiles(logging.Handler):
         self._lines: deque[str] = deque()
         self._thread = ThreadPoolExecutor(1, "log")
         self._part: Part | None = None
-        self._is_due = self._is_failing = False
+        self._is_due, self._outage = False, Outage("log")
 
     @asynccontextmanager
     async def keeping(self) -> AsyncIterator[None]:
@@ -141,11 +143,11 @@ class LogFiles(logging.Handler):
         await asyncio.wait([asyncio.wrap_future(self._thread.submit(self._write))], timeout=_WRITE_DEADLINE)
 
     def emit(self, record: logging.LogRecord) -> None:
-        if len(self._lines) >= _BACKLOG:
-            self.lost += 1
-            return
         try:
-            self._lines.append(self._line(record))
+            if len(self._lines) < _BACKLOG:
+                self._lines.append(self._line(record))
+            else:
+                self.lost += 1
             if not self._is_due:
                 self._is_due = True
                 self._thread.submit(self._write)
@@ -164,20 +166,21 @@ class LogFiles(logging.Handler):
         return f"{time}Z {record.levelname} [{record.name}] {_CONTROL.sub(' ', text)}\n"
 
     def _write(self) -> None:
+        """What cannot be written waits, and is tried again with the next line."""
         self._is_due = False
-        waiting = [self._lines.popleft() for _ in range(len(self._lines))]
-        for day, group in groupby(waiting, lambda line: line[:10]):
-            lines = list(group)
+        while self._lines:
+            first = [self._lines[index] for index in range(min(len(self._lines), _LINES_AT_ONCE))]
+            lines = list(next(groupby(first, lambda line: line[:10]))[1])
             try:
-                with open(self._path_for(date.fromisoformat(day)), "ab", opener=disk.private) as file:
-                    # After a failure, the last line may have been left without its end.
-                    file.write("".join(["\n" * self._is_failing, *lines]).encode(errors="replace"))
-                self._is_failing = False
+                (path := self._path_for(date.fromisoformat(lines[0][:10]))).touch(0o600)
+                disk.append(path, "".join(lines).encode(errors="replace"), sync=False)
             except OSError as error:
-                self.lost, self._part = self.lost + len(lines), None
-                if not self._is_failing:
-                    self._is_failing = True
-                    log.error("the log cannot be written in %s: %s", self.files.folder, error.strerror)
+                self._part = None
+                self._outage.begin(error)
+                return
+            for _ in lines:
+                self._lines.popleft()
+        self._outage.end()
 
     def _path_for(self, day: date) -> Path:
         # One of no size has been moved or deleted, and perhaps its folder too.

@@ -15,6 +15,7 @@ _LONGEST_GAP = 31  # days; a longer one is taken for a step of the clock
 # On a disk too small for its limit, a folder stops growing in time to leave this share free. It may always have the
 # other share, so that something else that fills the disk does not wipe it out.
 _LEFT_FREE, _ASSURED = 1 / 40, 1 / 20
+_LEAST_FREE = 32_000_000  # for write-ahead logs, and the last batches
 
 
 class Part(NamedTuple):
@@ -65,7 +66,8 @@ class DailyFiles:
         disk_bytes, _, free = shutil.disk_usage(self.folder)
         most = self._max_bytes
         if assured := int(disk_bytes * _ASSURED):  # some shares tell no size
-            most = min(most, max(assured, int(sum(part.size for part in others) + free - disk_bytes * _LEFT_FREE)))
+            spare = free - max(int(disk_bytes * _LEFT_FREE), _LEAST_FREE)
+            most = min(most, max(assured, sum(part.size for part in others) + spare))
             self.part_bytes = min(self.part_bytes, assured // _PARTS)
         room = most - self.part_bytes
         for part in reversed(others):

@@ -38,7 +38,7 @@ def private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def append(path: Path, data: bytes) -> None:
+def append(path: Path, data: bytes, *, sync: bool = True) -> None:
     """Add to a file that exists. A failure leaves none of the data."""
     size = path.stat().st_size
     try:
@@ -46,7 +46,8 @@ def append(path: Path, data: bytes) -> None:
             file.seek(size)
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                os.fsync(file.fileno())
     except OSError:
         with suppress(OSError):
             os.truncate(path, size)

@@ -126,8 +126,8 @@ async def test_the_size_is_capped_and_an_unwritable_folder_is_reported_once(
     text = "".join(part.path.read_text() for part in files.files.parts())
     assert 5_000 < len(text) < 8_300
     assert "line 199 " in text
-    assert files.lost >= 6
-    assert caplog.text.count("the log cannot be written") == 1
+    assert not files.lost
+    assert caplog.text.count("the log cannot be written") == caplog.text.count("the log can be written again") == 1
 
 
 @pytest.mark.parametrize("saved", [b"10/03/2027 06:00 ERROR the bus timed out\n", HSYCO.encode("utf-16")])
