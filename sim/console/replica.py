@@ -1,7 +1,7 @@
-"""The console's copy of the driver's table, kept current by one subscription to everything."""
+"""The console's copy of the driver's table, kept current by subscribing to all of it or to a part."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from itertools import takewhile
 
@@ -23,8 +23,8 @@ Listener = Callable[[str, str | None, str | None], None]
 
 
 class Replica:
-    def __init__(self, address: Address, password: str) -> None:
-        self.address, self._password = address, password
+    def __init__(self, address: Address, password: str, patterns: Sequence[str] = ("*",)) -> None:
+        self.address, self._password, self._patterns = address, password, patterns
         self.values: SortedDict[str, str] = SortedDict()
         self.problem = "not connected yet"  # empty while connected
         self.on_link: Callable[[], None] = lambda: None
@@ -62,7 +62,7 @@ class Replica:
         return takewhile(lambda name: name.startswith(prefix), self.values.irange(prefix))
 
     def select(self, pattern: Pattern) -> dict[str, str]:
-        return {name: self.values[name] for name in self.starting_with(pattern.prefix) if pattern.matches(name)}
+        return {name: self.values[name] for name in pattern.among(self.starting_with(pattern.prefix))}
 
     async def catch_up(self) -> None:
         """Afterwards the copy has every change that the driver made before the call."""
@@ -98,7 +98,10 @@ class Replica:
 
     async def _subscribe(self, first: asyncio.Future[None]) -> None:
         async with signed_in(self.address, self._password, self._hear) as connection:
-            await connection.request("SUB *", lambda: self._reconcile(connection))
+            *others, last = self._patterns
+            for pattern in others:
+                await connection.request(f"SUB {pattern}")
+            await connection.request(f"SUB {last}", lambda: self._reconcile(connection))
             if not first.done():
                 first.set_result(None)
             raise LinkError(await asyncio.shield(connection.ended))

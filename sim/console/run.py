@@ -8,7 +8,7 @@ from pathlib import Path
 
 from driver.config.values import Address
 from sim.console.replica import Replica
-from sim.console.script import STANDARD_INPUT, Script, read_script, run_scripts
+from sim.console.script import STANDARD_INPUT, Script, patterns_read, read_script, run_scripts
 
 
 def run_console(
@@ -22,7 +22,8 @@ def run_console(
         sys.stdout.reconfigure(errors="replace")  # a character that the terminal lacks must not end the output
     paths = scripts or ([] if sys.stdin.isatty() else [STANDARD_INPUT])
     parsed = [read_script(path, ioservers) for path in paths]
-    return asyncio.run(_run(Replica(address, password), ioservers, history, parsed))
+    replica = Replica(address, password, patterns_read(parsed, ioservers))
+    return asyncio.run(_run(replica, ioservers, history, parsed))
 
 
 async def _run(replica: Replica, ioservers: Sequence[str], history: Path | None, scripts: list[Script]) -> int:

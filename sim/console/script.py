@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import click
 
 from datapoints.lines import split_word
+from datapoints.names import MAX_LENGTH
 from datapoints.refusal import Refused
 from driver.cli import Mistake, printable
 from driver.transports.client import LinkError
 from sim.console.checks import Check, Verdict
-from sim.console.commands import Ask, Bare, Command, ExpectRefusal, Set, Wait, parse
+from sim.console.commands import Ask, Bare, Command, ExpectRefusal, Get, Set, Wait, Watch, parse
 from sim.console.desk import Desk, Failed, explain
 from sim.console.display import Screen, counted, styled
 from sim.console.expectation import Expect, Unreadable
@@ -24,6 +25,7 @@ from sim.console.trail import Trail
 STANDARD_INPUT = Path("-")
 _MOST_BYTES = 16 * 2**20
 _MISTAKES_SHOWN = 10
+_MOST_PATTERNS = 100
 _QUOTED = re.compile(r'(?<!\\)"(?:[^"\\]|\\.)*+"')
 # Neither "room #3" nor a colour.
 _COMMENT = re.compile(r"\s#(?![0-9]|[0-9a-fA-F]{3,8}\b)")
@@ -77,6 +79,21 @@ def _content(path: Path) -> bytes:
     if len(content) > _MOST_BYTES:
         raise Mistake(f"{path}: a script can have {_MOST_BYTES // 2**20} MB")
     return content
+
+
+def patterns_read(scripts: Sequence[Script], ioservers: Sequence[str]) -> list[str]:
+    """All that the scripts can look at, so that a large site is not copied for one value. A prompt needs everything."""
+    patterns = set[str]()
+    for command in (line.command for script in scripts for line in script.lines):
+        match command:
+            case Get(pattern) | Watch(pattern) if pattern:
+                # With longer names, which `get` suggests.
+                patterns.add(f"{pattern.text[: MAX_LENGTH - 1]}*" if pattern.is_name else pattern.text)
+                continue
+            case Set(name) | Expect(name):
+                patterns.add(name)
+        patterns.update(f"{ioserver}.*" for ioserver in ioservers)
+    return sorted(patterns) if 0 < len(patterns) <= _MOST_PATTERNS else ["*"]
 
 
 async def run_scripts(scripts: Sequence[Script], replica: Replica, ioservers: Sequence[str]) -> bool:

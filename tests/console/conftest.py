@@ -6,7 +6,7 @@ import pytest
 
 from driver.config.values import Address
 from sim.console.replica import Replica
-from sim.console.script import read_script, run_scripts
+from sim.console.script import patterns_read, read_script, run_scripts
 from tests.support.site import PASSWORD
 
 
@@ -64,7 +64,7 @@ def play(site, tmp_path, capsys, monkeypatch):
     async def play(text, ioservers=("aigen",)):
         (path := tmp_path / "t.txt").write_text(dedent(text).strip())
         script = read_script(path.relative_to(tmp_path), ioservers)
-        replica = Replica(Address("127.0.0.1", site.port), PASSWORD)
+        replica = Replica(Address("127.0.0.1", site.port), PASSWORD, patterns_read([script], ioservers))
         async with replica.following():
             passed = await run_scripts([script], replica, ioservers)
         output = capsys.readouterr().out
