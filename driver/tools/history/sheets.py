@@ -68,7 +68,11 @@ def read_sheet(text: str, is_late: IsLate, most_rows: int | None = None) -> Shee
             columns.append(_typed(names[-1], column, delimiter, notes))
         if is_late():
             raise TimeoutError
-    return Sheet(names, list(zip(*columns, strict=True)), notes)
+    # Here and below, no single call takes a whole column: the event loop would stand still until it returned.
+    for table in body, cells:
+        while table:
+            table.pop()
+    return Sheet(names, [row for row in zip(*columns, strict=True)], notes)  # noqa: C416
 
 
 def _fit(text: str, delimiter: str) -> int:
@@ -114,7 +118,7 @@ def _header(rows: list[tuple[int, Row]]) -> tuple[Row, list[tuple[int, Row]]]:
 
 
 def _typed(name: str, cells: list[str], delimiter: str, notes: list[str]) -> list[Cell]:
-    distinct = set(cells) - {""}
+    distinct = {cell for cell in cells if cell}
     read = _dates(name, distinct, notes) or _numbers(name, distinct, delimiter, notes)
     return [read.get(cell, cell) if cell else None for cell in cells]
 
@@ -127,13 +131,15 @@ def _numbers(name: str, cells: set[str], delimiter: str, notes: list[str]) -> di
     }
     # Spreadsheets separate with a semicolon wherever the decimal sign is a comma.
     chosen, other = sorted(",." if delimiter == ";" else ".,", key=lambda sign: -len(readings[sign]))
-    if readings[other].keys() - readings[chosen].keys() or len(readings[other]) == len(readings[chosen]):
+    only_other = {cell: value for cell, value in readings[other].items() if cell not in readings[chosen]}
+    if only_other or len(readings[other]) == len(readings[chosen]):
         doubtful = (cell for cell, value in readings[chosen].items() if readings[other].get(cell, value) != value)
         if example := min(doubtful, default=None):
             notes.append(
                 f"In {name}, {example} is read as {readings[chosen][example]:g}; the file does not show which."
             )
-    return readings[other] | readings[chosen]
+    readings[chosen].update(only_other)
+    return readings[chosen]
 
 
 def _bare(cell: str) -> str:
