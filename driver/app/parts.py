@@ -87,6 +87,7 @@ async def open_parts(
     variables = await stack.enter_async_context(kept_variables(table, config.home))
     UiAttributes(table)
     directory = Directory(config)
+    await directory.without_delay()  # a large catalog is then read before the first question
     show, finder = Presenter(config, clock), Finder(config, table, directory)
     # Before anything reports, so that the timeline misses nothing.
     timeline, dataloggers = Timeline(config, table, clock), Dataloggers(config, table, clock)

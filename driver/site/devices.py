@@ -88,9 +88,13 @@ def _plain(kind: str) -> str:
     return " ".join(words(kind))
 
 
-@lru_cache(maxsize=4096)
 def as_number(value: str) -> float | None:
-    return float(match[1]) if len(value) < 40 and (match := _NUMBER.fullmatch(value)) else None
+    return _short_number(value) if len(value) < 40 else None  # or the cache would keep long values alive
+
+
+@lru_cache(maxsize=4096)
+def _short_number(value: str) -> float | None:
+    return float(match[1]) if (match := _NUMBER.fullmatch(value)) else None
 
 
 def on_or_off(value: str) -> str | None:

@@ -153,7 +153,7 @@ def _guessed(name: str) -> Device:
 
 
 class Directory:
-    """Reads the files when they are first needed, and again when they have changed."""
+    """Reads the files when asked, and again when they have changed."""
 
     def __init__(self, config: Config) -> None:
         self._paths = config.root / "systemtopo.txt", config.home / (config.site.catalog or DEFAULT_FILE)
