@@ -30,6 +30,9 @@ async def commands(site: Running) -> None:
         ("audit --home {home}", TENFOLD, ", the newest and the totals", None),
         ("audit --home {home} --format csv", TENFOLD, ", all as CSV", None),
         ("mcp --home {home} --client laptop", SAME, ", the list of tools", hello),
+        ("service --home {home}", SAME, "", None),
+        ("backup --home {home} --force {home}.tar.gz", TENFOLD, "", None),
+        ("restore --home {new} {home}.tar.gz", TENFOLD, "", None),
         ("demo --script", SAME, "", None),
     )
     if missing := set(main.list_commands(None)) - _ELSEWHERE - {line.split()[0] for line, *_ in cases}:
