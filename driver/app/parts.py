@@ -79,7 +79,7 @@ class Parts:
 async def open_parts(
     config: Config, clock: Clock, rule_problems: Callable[[], Sequence[RuleProblem]], stack: AsyncExitStack
 ) -> Parts:
-    table = Table(clock, config.limits.datapoints)
+    table = Table(clock, config.limits.datapoints, config.limits.values_mb)
     table.own(origins.DRIVER, ReadOnly())
     if config.hsyco.has_link:
         table.hosts.expects_link = True
