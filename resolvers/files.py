@@ -13,6 +13,7 @@ from typing import TypeVar
 from providers.messages import Media, MediaKind, Text
 from providers.models import Capability
 from resolvers import images
+from resolvers.accents import as_saved
 from resolvers.converter import Converter
 from resolvers.errors import Unavailable
 from resolvers.guard import FileGuard
@@ -76,6 +77,7 @@ class Files:
         self._large_pictures, self._large_others = asyncio.Semaphore(4), asyncio.Semaphore(4)
 
     async def attach(self, path: str, capabilities: frozenset[Capability], *, anonymous: bool = False) -> Attachment:
+        path = path if path.isascii() else await self._off_loop(as_saved, self._guard.root, path)
         attachment = await self._attach(path, capabilities, anonymous)
         if isinstance(attachment.part, Media) and (camera := await self._off_loop(self._guard.camera_of, path)):
             return replace(attachment, part=replace(attachment.part, recorded_by=camera))

@@ -47,9 +47,9 @@ class FileGuard:
 
     def read(self, name: str, max_mb: float, first_bytes: int = -1, *, anonymous: bool = False) -> bytes:
         with self.open(name, anonymous=anonymous) as file:
-            if os.fstat(file.fileno()).st_size > max_mb * MB:
+            if (size := os.fstat(file.fileno()).st_size) > max_mb * MB:
                 raise Unavailable(f"it is larger than {max_mb:g} MB (limits.file_mb)")
-            return file.read(int(max_mb * MB) if first_bytes < 0 else first_bytes)
+            return file.read(size if first_bytes < 0 else first_bytes)
 
     @contextmanager
     def open(self, name: str | Path, *, anonymous: bool = False) -> Iterator[BufferedReader]:

@@ -1,5 +1,6 @@
 """A home's whole configuration, checked across both files."""
 
+import os
 from dataclasses import dataclass
 from datetime import tzinfo
 from itertools import product
@@ -76,7 +77,7 @@ def load(home: Path, settings_data: bytes | None = None, profiles_data: bytes | 
     check_fallbacks(known, home / profiles.FILE, warnings)
     for ioserver in ioservers:
         _check_profile(known, ioserver.profile, file.ioserver_sections[ioserver.name]["profile"], home)
-    if not (home / site.root).is_dir():
+    if not os.path.isdir(home / site.root):  # noqa: PTH112 - Path.is_dir raises where access is denied
         raise ConfigError(file.sections[""]["hsyco.root"].problem("expected a folder that exists"))
     guard = FileGuard(home, home / site.root)
     for ioserver in ioservers:

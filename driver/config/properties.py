@@ -13,9 +13,17 @@ import javaproperties
 from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
 
 from datapoints.refusal import excerpt
+from driver.config.values import QUOTES
 
 # Java drops the backslash of any other escape, which would quietly change a password.
 _STRAY_BACKSLASH = re.compile(r"(?<!\\)(?:\\\\)*\\(?![\\tnrfu:=#! \n]|$)")
+# As text copied from a web page or a word processor has them.
+_UNSEEN = re.compile("[\xa0\u2000-\u200b\u202f\u2060\u3000\ufeff]")
+_RETYPE = "it has a no-break or invisible space; type it again"
+_DECORATED = re.compile(rf"\s#\s|^[{QUOTES}].*[{QUOTES}]$")
+_PROSE = ("prompt", "system", "description")
+_BARE = "a value takes no quotes, and a comment needs a line of its own"
+_MAX_KEY = 200
 
 
 class ConfigError(Exception):
@@ -70,6 +78,8 @@ def read(path: Path, warnings: list[str], data: bytes | None = None) -> Entries:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"{path}, line {line}: the file is not UTF-8; save it with that encoding") from None
+    if "\0" in text:
+        raise ConfigError(f"{path}: the file is not UTF-8 text; save it with that encoding")
     entries: Entries = {}
     line = 1
     try:
@@ -78,6 +88,8 @@ def read(path: Path, warnings: list[str], data: bytes | None = None) -> Entries:
                 entry = _entry(path, line, element)
                 if earlier := entries.get(entry.key.lower()):
                     warnings.append(entry.problem(f"replaces the value on line {earlier.line}"))
+                if _DECORATED.search(entry.value) and not entry.key.lower().endswith(_PROSE):
+                    warnings.append(entry.problem(f"everything after the = is taken as the value; {_BARE}"))
                 entries[entry.key.lower()] = entry
             line += element.source.count("\n")
     except javaproperties.InvalidUEscapeError:
@@ -116,8 +128,10 @@ def validate(section: type[S], entries: Mapping[str, Entry], where: str, **given
     # The value is never repeated: it may be a secret.
     text = error["msg"].removeprefix("Value error, ").replace("Input should be", "expected").split(", unable to")[0]
     if option in entries:
-        if re.search(r"\s#|^[\"']", entries[option].value):
-            text += "; a value takes no quotes, and a comment needs a line of its own"
+        if re.search(rf"\s#|^[{QUOTES}]", entries[option].value):
+            text += f"; {_BARE}"
+        elif _UNSEEN.search(entries[option].value):
+            text += f"; {_RETYPE}"
         raise ConfigError(entries[option].problem(text))
     raise ConfigError(f"{where}{option} is missing" if option else f"{where.removesuffix('.')}: {text}")
 
@@ -130,11 +144,18 @@ def unknown(entry: Entry, known: Iterable[str]) -> str:
 
 
 def _entry(path: Path, line: int, pair: javaproperties.KeyValue) -> Entry:
+    key = pair.key.strip()
+    # To Java those are letters, so they shift the key, the = or a comment's # into the value.
+    is_shifted = key[:1] in ("", "#", "!") or re.match(r"\s+[=:]", pair.value)
+    if _UNSEEN.search(key) or (is_shifted and _UNSEEN.search(pair.source)):
+        raise ConfigError(f"{path}, line {line}: {_RETYPE}")
+    if len(key) > _MAX_KEY:
+        raise ConfigError(f"{path}, line {line}: a key has up to {_MAX_KEY} characters")
     if not pair.value and not pair.source.rstrip().endswith(("=", ":")):
         raise ConfigError(f"{path}, line {line}: expected key = value")  # unquoted: it may be the end of a key
-    if _STRAY_BACKSLASH.search(pair.source):
+    if _STRAY_BACKSLASH.search(pair.source) or re.search("[\ud800-\udfff]", key + pair.value):
         raise _stray_backslash(path, line)
-    return Entry(path, line, pair.key.strip(), pair.value.strip())
+    return Entry(path, line, key, pair.value.strip())
 
 
 def _stray_backslash(path: Path, line: int) -> ConfigError:

@@ -15,7 +15,7 @@ MASK = "***"
 # A shorter secret, such as 1234 or admin, cannot be told from an ordinary number or word.
 DISTINCTIVE_LENGTH = 8
 _SECRET_PARAMETER = re.compile(
-    r"[?&;/_](?:[\w-]*(?:pass(?:word|wd|code)?|pwd|key|token|secret|signature)|pw|psw|auth|sig)=([^&;#]+)", re.I
+    r"[?&;/_](?:[\w-]{0,100}(?:pass(?:word|wd|code)?|pwd|key|token|secret|signature)|pw|psw|auth|sig)=([^&;#]+)", re.I
 )
 _ENTITIES = codepoint2name | {ord("'"): "apos"}
 

@@ -13,9 +13,18 @@ with atheris.instrument_imports(include=["datapoints", "driver", "providers", "r
     from tests.fuzz.targets import TARGETS, attempt
     from tests.support.saved_files import furnish
 
+OPTIONS = "-seed=1 -reload=0 -keep_seed=1 -reduce_inputs=0 -max_len=4096 -timeout=60 -rss_limit_mb=1024"
 # What changing bytes at random would seldom come upon.
 WORDS = ["\\ud800", "\\u0000", "NaN", "1e999", "9" * 30, "-0", "9999", "0000", "null", "[]", "{}", "\r\n", "\0"]
 WORDS += ["İ", "ß", "²", "٣", "\xa0", "\u2028", "\ufeff", "́", "“", "😀"]
+
+
+def attempt_or_keep(name, home, data):
+    try:
+        attempt(name, home, data)
+    except Exception:
+        print(f"The input: {data!r}", flush=True)
+        raise
 
 
 def fuzz(name, folder, runs):
@@ -27,9 +36,8 @@ def fuzz(name, folder, runs):
     with (folder / "log").open("w") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
-    options = f"-runs={runs} -seed=1 -reload=0 -max_len=4096 -timeout=60 -rss_limit_mb=1024".split()
-    places = [f"-dict={folder}/words", f"-artifact_prefix={folder}/", str(corpus)]
-    atheris.Setup([name, *options, *places], partial(attempt, name, furnish(folder / "home")))
+    options = [*OPTIONS.split(), f"-runs={runs}", f"-dict={folder}/words", f"-artifact_prefix={folder}/", str(corpus)]
+    atheris.Setup([name, *options], partial(attempt_or_keep, name, furnish(folder / "home")))
     atheris.Fuzz()
 
 

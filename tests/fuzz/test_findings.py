@@ -13,6 +13,7 @@ from providers.calls import parse_arguments
 from providers.errors import Failure, http_error
 from providers.json_text import MAX_DEPTH
 from resolvers.cameras.pattern import NamePattern
+from resolvers.guard import FileGuard
 from tests.fuzz.targets import attempt
 from tests.support.saved_files import KINDS, furnish
 
@@ -32,12 +33,15 @@ FOUND = {
     "spaces in order": ("datasource_query", "kwh" + " " * LONG + "x desc"),
     "signs in a price": ("profiles_file", "p.provider = ollama\np.prices = a" + "=" * LONG),
     "spaces in a region": ("settings_file", "camera.a.url = rtsp://a\ncamera.a.region.b = 1" + " " * LONG + "x"),
+    "a long key": ("settings_file", "ioserver" + ".a" * LONG + " = 1"),
+    "a long parameter": ("address_secrets", "http://a/?" + "a_" * 30_000),
     "digits in an expectation": ("console_file", "expect a > " + "2" * LONG + "x"),
     "quotes in a script": ("console_file", "set a = " + '"\\' * LONG),
     "brackets in an expression": ("console_file", "expect a matches " + "(" * 5000),
     "deep text in an argument": ("tool_arguments", f'["a", {nested(5000)}]'),
     "a deep call": ("tool_call", f'{{"a": {nested(250)}}}'),
     "the deepest call": ("tool_call", f'{{"a": {nested(MAX_DEPTH - 1)}}}'),
+    "an unclosed declaration": ("project_file", '<?xml version="1.0">\n<project/>'),
     "half a pair in a command": ("mqtt_message", 'z/a|{"b": 1}|"\\ud800"'),
 }
 
@@ -78,3 +82,8 @@ def test_a_long_continued_setting_of_hsyco_is_one_value(tmp_path):
     text = "a = " + "b\\\n" * 300_000 + "c\nd = e\\\\\nf = g\\"
     values = KINDS["hsyco"].read(furnish(tmp_path), text.encode())
     assert values == {"a": "(300001 characters, not shown)", "d": "e\\\\", "f": "g"}
+
+
+def test_a_file_takes_memory_for_its_size_and_not_for_its_limit(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"a")
+    assert FileGuard(tmp_path, tmp_path).read("a.txt", 999_999_999) == b"a"

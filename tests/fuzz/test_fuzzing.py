@@ -73,7 +73,7 @@ def test_long_runs_and_deep_nesting(name, home):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1200 * EFFORT)
-@pytest.mark.skipif(not find_spec("atheris"), reason="Atheris is built for Python up to 3.13 on x86-64 only")
+@pytest.mark.skipif(not find_spec("atheris"), reason="Atheris is installed for Python up to 3.13 on x86-64 only")
 def test_inputs_guided_by_coverage(tmp_path):
     command = [sys.executable, "-m", "tests.fuzz.guided", tmp_path, str(2000 * EFFORT)]
     environment = os.environ | {"PYTHONHASHSEED": "0"}

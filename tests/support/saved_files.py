@@ -105,7 +105,7 @@ def _catalog(home, path):
 
 def _knowledge(home, path):
     document = knowledge.Document(read_text(FileGuard(home, home), SiteFile(path, path, ())))
-    return [(passage.section, passage.text.split()) for passage in document.passages()]
+    return [(passage.section, passage.text.split()) for passage in document.passages() if passage.text.strip()]
 
 
 def _skill(home, path):

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from datapoints.refusal import excerpt
+from resolvers.accents import as_saved
 from resolvers.errors import Unavailable
 from resolvers.guard import FileGuard
 
@@ -48,7 +49,7 @@ class Reach:
         text = clean(written)
         if len(text) > _MAX_PATH or re.search("[\0\ud800-\udfff]", text):
             raise Unavailable(f"{excerpt(text)} is not a valid path")
-        meant = [Path(os.path.normpath(base / text)) for base in self.bases]
+        meant = [Path(os.path.normpath(base / as_saved(base, text))) for base in self.bases]
         rooted = [Path(os.path.normpath(base / text.lstrip("/"))) for base in self.bases]
         for path in (*meant, *rooted):
             if os.path.lexists(path) and not self.refusal(path):

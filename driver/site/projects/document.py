@@ -24,7 +24,7 @@ _WIDEST_CHARACTER = len("&quot;".encode("utf-32-le"))
 # Unlike utf-16 and utf-8-sig, these codecs leave the BOM in the text, and so it is saved again.
 _BY_FIRST_BYTES = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{1,100}?encoding\s*=\s*["']([\w.-]{1,40})["']""")
-_DECLARATION = re.compile(r"\ufeff?\s*(<\?xml\s[^>]*>)?")
+_DECLARATION = re.compile(r"\ufeff?\s*(<\?xml\s[^>]*\?>)?")
 
 
 class Document:

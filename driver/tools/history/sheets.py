@@ -78,10 +78,12 @@ def read_sheet(text: str, is_late: IsLate, most_rows: int | None = None) -> Shee
 def _fit(text: str, delimiter: str) -> int:
     """How many of the first rows it splits. A header has no decimal commas, so it decides between , and ;"""
     try:
-        rows = csv.reader(io.StringIO(text[:65_536], newline=""), delimiter=delimiter)
-        return sum(len(row) > 1 for row in islice(rows, _SAMPLE_ROWS))
+        rows = list(islice(csv.reader(io.StringIO(text[:65_536], newline=""), delimiter=delimiter), _SAMPLE_ROWS))
     except csv.Error:
         return 0
+    if delimiter == "\t" and not any("".join(row[1:]).strip() for row in rows):
+        return 0  # stray ones, at the ends of lines
+    return sum(len(row) > 1 for row in rows)
 
 
 def _rows(text: str, delimiter: str, is_late: IsLate) -> Iterator[tuple[int, Row]]:

@@ -13,6 +13,7 @@ from driver.tools.history.deadline import IsLate
 from driver.tools.history.sheets import SheetError, read_sheet
 from driver.tools.history.sql import add_functions, quoted
 from driver.tools.tool import ToolError
+from resolvers.accents import as_saved
 from resolvers.errors import Unavailable
 from resolvers.limits import MB
 from state import database
@@ -37,7 +38,7 @@ def opened(
     source: DatasourceSettings, config: Config, is_late: IsLate, *, only_columns: bool = False
 ) -> Iterator[Opened]:
     """Raises ToolError, for the statements run on it too."""
-    guard, path = guard_of(config), config.home / source.file
+    guard, path = guard_of(config), config.home / as_saved(config.home, str(source.file))
     try:
         with guard.open(path) as file:
             data = file.read(len(_SQLITE_HEADER))
