@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from datapoints import origins
 from datapoints.names import is_session_id
-from datapoints.refusal import Refused
+from datapoints.refusal import Refused, Unsaved
 from datapoints.table import Pending, Table
 from driver.clock import Clock
 from driver.config.load import Config
@@ -138,7 +138,7 @@ class IOServer:
         await self._audit.forgotten()
         if (error := await asyncio.shield(saving)) is None:
             return None
-        refusal = Refused("offline", f"done, but not yet saved, so a restart may undo it: {error.strerror}")
+        refusal = Unsaved(error.strerror)
         self.reject(name, refusal, origin)
         return refusal
 

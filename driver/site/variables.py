@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from datapoints import origins
-from datapoints.refusal import Refused
+from datapoints.refusal import Refused, Unsaved
 from datapoints.table import Pending, Table
 from driver.tasks import wait_at_most
 from state import variables as saved_variables
@@ -79,8 +79,7 @@ class Variables:
             failure = await self._save()
             for saving in waiting:
                 if not saving.done():
-                    reason = f"done, but not yet saved, so a restart may undo it: {failure}"
-                    saving.set_result(Refused("offline", reason) if failure else None)
+                    saving.set_result(Unsaved(failure) if failure else None)
             if is_last:
                 return
             await wait_at_most(RETRY_PAUSE if failure else SAVE_PAUSE, self._awaited.wait())

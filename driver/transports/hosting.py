@@ -11,7 +11,7 @@ from datapoints import origins
 from datapoints.hosts import LINK_STATUS, Rank
 from datapoints.lines import assignment_line
 from datapoints.names import Pattern
-from datapoints.refusal import Refused
+from datapoints.refusal import Refused, Unconfirmed
 from datapoints.table import Source, Table
 from driver.config.values import NAME
 from state.outage_log import OutageLog
@@ -82,7 +82,7 @@ class Host:
         if self._link_id:
             self._link_outage.failed(f"the HSYCO link {self._link_id} is connected, but does not answer")
         silence = f"the host of {name} did not answer in {ANSWER_DEADLINE} s; it may yet act"
-        self._settle(number, Refused("offline", silence))
+        self._settle(number, Unconfirmed(silence))
 
     def _settle(self, number: str, refusal: Refused | None) -> None:
         if number not in self._waiting:
@@ -97,7 +97,7 @@ class Host:
         while self._patterns:
             self._table.hosts.release(self._patterns.pop(), self)
         for number in list(self._waiting):
-            self._settle(number, Refused("offline", "the host left before it answered; it may have acted"))
+            self._settle(number, Unconfirmed("the host left before it answered; it may have acted"))
         if self in (links := self._table.hosts.links):
             del links[self]
             if not links and not _is_stopping():

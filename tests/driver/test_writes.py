@@ -41,6 +41,17 @@ async def half_done(site, client):
     site.stand_in.script += SET_MODE, SWITCH
     await client.write(f"{S}.send", "leave")
     assert (await host.line()).startswith("DO ")
+    return host
+
+
+async def test_a_write_that_gets_no_word_or_is_not_saved_is_not_taken_for_refused(site):
+    client = await site.start(profile=f"{WRITABLE}, $kept!")
+    (await half_done(site, client)).close()
+    assert (await client.finished())["writes"] == HALF_DONE
+    (site.home / "state/variables.json").mkdir()
+    site.stand_in.script.append(Answer(calls=[Call("hsyco_vars_set", {"name": "$kept!", "value": "1"})]))
+    assert (await client.ask("keep"))["writes"] == "$kept! = 1"
+    assert "not yet saved" in site.message.text
 
 
 @pytest.mark.parametrize("action", ["reset", "close"])

@@ -6,7 +6,7 @@ import re
 from functools import partial
 
 from datapoints.names import Pattern
-from datapoints.refusal import Refused
+from datapoints.refusal import Refused, Unconfirmed, Unsaved
 from datapoints.table import Change, Pending, Table
 from driver.site.devices import Device
 from driver.site.privacy import Privacy
@@ -91,6 +91,8 @@ class Writer:
                 await wait_at_most(REPORT_WAIT, reported.wait())
         except Repeated as repeat:
             return True, f"{repeat}."
+        except Unconfirmed as silence:
+            return False, f"{title(device)} has not confirmed {self._show.cell(value)}: {silence}"
         except Refused as refusal:
             return False, f"{title(device)} did not take {self._show.cell(value)}: {refusal}"
         finally:
@@ -121,8 +123,8 @@ class Writer:
             return
 
         def hear(word: Pending) -> None:
-            if not word.cancelled():
-                settle(str(word.result()) if isinstance(word.result(), Refused) else None)
+            if not word.cancelled() and not isinstance(result := word.result(), Unconfirmed):
+                settle(str(result) if isinstance(result, Refused) and not isinstance(result, Unsaved) else None)
 
         # Heard and shielded, so that the trail and the timeline learn the outcome even if the turn is cancelled.
         if pending.done():

@@ -10,7 +10,7 @@ from paho.mqtt.matcher import MQTTMatcher
 
 from datapoints.hosts import Rank
 from datapoints.names import Pattern
-from datapoints.refusal import Refused
+from datapoints.refusal import Refused, Unconfirmed
 from datapoints.table import Pending, Source, Table
 from driver.config.load import Config
 from driver.site.status import Down
@@ -125,5 +125,5 @@ class MqttMirror:
         self._waiting -= 1
         deadline.cancel()
         if not answer.cancelled():
-            lost = Refused("offline", "the broker was lost before it answered; the device may have acted")
+            lost = Unconfirmed("the broker was lost before it answered; the device may have acted")
             answer.set_result(lost if isinstance(receipt.result(), Down) else None)
