@@ -12,7 +12,6 @@ from typing import TypeVar
 
 from providers.messages import Media, MediaKind, Text
 from providers.models import Capability
-from resolvers import images
 from resolvers.accents import as_saved
 from resolvers.converter import Converter
 from resolvers.errors import Unavailable
@@ -65,6 +64,12 @@ def format_of(name: str, head: bytes = b"") -> str:
     return next((suffix for start, suffix in _SIGNATURES.items() if head.startswith(start)), "")
 
 
+def _prepared_if_light(data: bytes, max_megapixels: float) -> tuple[str, bytes] | None:
+    from resolvers import images  # on a worker, and only on a site that has pictures
+
+    return None if images.is_heavy(data, max_megapixels) else images.prepare(data, max_megapixels)
+
+
 class Files:
     def __init__(self, guard: FileGuard, limits: Limits, mask: Callable[[str], str]) -> None:
         self._guard = guard
@@ -104,9 +109,8 @@ class Files:
         return Attachment(media("audio", name, *await self._converter.media(data, "audio")))
 
     async def image(self, name: str, data: bytes) -> Media:
-        if await self._off_loop(images.is_heavy, data, self.limits.megapixels):
-            return media("image", name, *await self._converter.media(data, "image"))
-        return media("image", name, *await self._off_loop(images.prepare, data, self.limits.megapixels))
+        light = await self._off_loop(_prepared_if_light, data, self.limits.megapixels)
+        return media("image", name, *(light or await self._converter.media(data, "image")))
 
     async def native(self, name: str, suffix: str, data: bytes, capabilities: frozenset[Capability]) -> Media | None:
         """The document as it is, if the model takes it so."""

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from PIL import ExifTags, Image, ImageOps
 
 from resolvers.errors import Unavailable
-from resolvers.limits import KB
+from resolvers.limits import KB, MAX_SIDE
 
 MAX_BYTES = 150 * KB
-MAX_SIDE = 1280
 # Anthropic refuses larger sides once a request has more than 20 images.
 _MAX_UNSCALED_SIDE = 2000
 # Named, because some of Pillow's other formats run outside programs.
@@ -21,7 +20,7 @@ _PREDICTABLE = ("JPEG", "PNG", "BMP")
 _QUALITIES = (85, 70, 55)
 UNREADABLE = (OSError, SyntaxError, ValueError, EOFError)
 
-Image.preinit()  # now, and not during the first prompt
+Image.preinit()  # with cameras that is at the start, and not during the first prompt
 Image.MAX_IMAGE_PIXELS = None  # `prepare` applies the configured limit
 
 

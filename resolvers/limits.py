@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 KB = 1024
 MB = 1024 * KB
+MAX_SIDE = 1280  # of a picture that is scaled
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,7 @@ from driver.config.properties import ConfigError, Entries, Section
 from driver.config.values import NO_SECRET, AnyCase, Flag, Zone, url_with
 from resolvers.cameras.pattern import PathPattern, escaped, recorder_pattern
 from resolvers.cameras.view import Box, Polygon
-from resolvers.images import MAX_SIDE
+from resolvers.limits import MAX_SIDE
 from state.home import recordings_folder
 
 SHAPE_OPTION = r"(?:region|mask)\.[A-Za-z0-9_-]*[A-Za-z0-9_]"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from resolvers.images import MAX_SIDE
+from resolvers.limits import MAX_SIDE
 
 Point = tuple[float, float]
 Polygon = tuple[Point, ...]

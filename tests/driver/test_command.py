@@ -119,9 +119,8 @@ async def test_only_what_is_configured_is_imported(site, monkeypatch):
     site.configure(wire="ollama")
     async with site.process():
         imported = {line.rpartition("|")[2].strip() for line in (site.home / "driver.log").read_text().splitlines()}
-    assert imported & {"ollama", "anthropic", "openai", "google.genai", "av", "pypdf", "prometheus_client", "sim"} == {
-        "ollama"
-    }
+    heavy = {"ollama", "anthropic", "openai", "google.genai", "av", "PIL", "lxml", "pypdf", "prometheus_client", "sim"}
+    assert imported & heavy == {"ollama"}
 
 
 async def test_the_demo_plays_the_examples_and_says_what_answers(tmp_path):
