@@ -140,7 +140,7 @@ class Relay:
         prompt = await self._opening.for_model(model)
         self._trail.cameras |= self._shared.locality.stamps(prompt.parts)
         self._require_fit(provider, model, prompt)
-        turns = [turn for turn in question.history if provider.profile.local or self._shared.locality.may_leave(turn)]
+        turns = question.history if provider.profile.local else self._shared.locality.free_to_leave(question.history)
         withheld = len(question.history) - len(turns)
         if self._setbacks:
             turns = list(map(handover.unsigned, turns)) if is_fallback else turns

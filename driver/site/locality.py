@@ -30,8 +30,11 @@ class Locality:
         names = ((stamp.removesuffix(_WAS_LOCAL_ONLY), stamp) for stamp in stamps)
         return sorted({name for name, stamp in names if self._marks.get(name, name != stamp)})
 
-    def may_leave(self, turn: Turn) -> bool:
-        return not self.confined(self.stamps_in(turn))
+    def free_to_leave(self, turns: Sequence[Turn]) -> Sequence[Turn]:
+        """As a rule all are, and one look at the whole is far quicker than one at each."""
+        if not self.confined(self.stamps_in([message for turn in turns for message in turn])):
+            return turns
+        return [turn for turn in turns if not self.confined(self.stamps_in(turn))]
 
 
 def media_in(messages: Iterable[Message]) -> Iterator[Media]:
