@@ -12,7 +12,8 @@ from benchmarks.turns.sessions import crowds, waiting
 
 
 async def main() -> None:
-    print_targets([row for part in chosen(beside_peers, adapters, waiting, history, crowds) for row in await part()])
+    if rows := [row for part in chosen(beside_peers, adapters, waiting, history, crowds) for row in await part()]:
+        print_targets(rows)
 
 
 if __name__ == "__main__":
