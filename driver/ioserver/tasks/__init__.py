@@ -12,7 +12,6 @@ from driver.engine.engine import Engine
 from driver.engine.provider import Provider
 from driver.ioserver.tasks.asking import Asker
 from driver.ioserver.tasks.task import Surroundings, Task
-from driver.ioserver.watches import keep_watch
 from driver.site.pictures import Pictures
 from driver.tasks import Tasks
 from driver.tools.catalog import Catalog
@@ -55,6 +54,8 @@ class TaskBoard:
         around = self._around
         for task in self.tasks.values():
             if watch := task.settings.watch:
+                from driver.ioserver.watches import keep_watch
+
                 watching = keep_watch(watch, task, self._config, around.table, around.clock)
                 around.work.start(watching, f"watch of {task.name}")
 
