@@ -1,6 +1,7 @@
 """Turns what the grammar recognises into conditions and actions, and checks what a grammar cannot."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -29,6 +30,7 @@ NO_UNEQUAL = "there is no !=: expected NOT before the comparison"
 
 _ESCAPE = re.compile(r'\\(["\\n])')
 _HHMM = re.compile(r"(?:[01]\d|2[0-3])[0-5]\d|2400")
+_SINGLE_QUOTES = "'\u2018\u2019"
 # In a value's outline.
 _SUM = re.compile(r"(?:\$|[\d.]+)(?: ?[-+*/%] ?(?:\$|[\d.]+))+")
 _PLUS = re.compile(r'[$"] \+ ')
@@ -59,6 +61,7 @@ class Builder(Transformer[Token, Any]):
     def test(self, subject: Reference, comparison: Token | None, operand: Token | Reference | None) -> Condition:
         if comparison is None or operand is None:
             return Moment(subject.name)
+        _check_quotes([operand])
         if subject.name.endswith("!") and subject.name[0] != "$":
             raise Fault("syntax", NO_UNEQUAL, comparison.line)
         if comparison != "=" and isinstance(operand, Token) and values.number(_unquoted(operand)) is None:
@@ -107,6 +110,7 @@ class Builder(Transformer[Token, Any]):
             raise Fault("syntax", f"expected one operation an action, {advice}", words[0].line)
         if "//" in words:
             raise Fault("syntax", "expected # before a comment, found //", words[0].line)
+        _check_quotes(parts)
         return list(parts)
 
     def name(self, token: Token) -> Reference:
@@ -128,6 +132,13 @@ class Builder(Transformer[Token, Any]):
 
 def _is_word(part: Token | Reference) -> bool:
     return isinstance(part, Token) and part.type != "STRING"
+
+
+def _check_quotes(parts: Sequence[Token | Reference]) -> None:
+    """Single ones would be part of the text, and a comparison with that would never hold."""
+    first, last = parts[0], parts[-1]
+    if isinstance(first, Token) and first[0] in _SINGLE_QUOTES and str(last)[-1] in _SINGLE_QUOTES:
+        raise Fault("syntax", f'expected a plain " in place of {first[0]}', first.line)
 
 
 def _outline(part: Token | Reference) -> str:

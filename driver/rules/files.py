@@ -3,6 +3,7 @@
 import asyncio
 import glob
 import os
+import re
 import stat
 from contextlib import aclosing, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from driver.rules.rule import Rule
 from driver.sandbox.sandbox import Killed, Sandbox, ScriptError
 
 MAX_BYTES = 1 << 20
+_CURLY_QUOTE = re.compile("[\u2018-\u201f]")
 
 
 class Listing(NamedTuple):
@@ -97,5 +99,7 @@ async def _with_script_checked(rule: Rule, sandbox: Sandbox) -> Rule | Problem:
     except Killed:
         pass  # that says nothing about the rule, and its first run will tell
     except ScriptError as error:
-        return Problem(rule.place.file, error.line or rule.place.line, "syntax", str(error))
+        is_curly = rule.script and "unexpected character" in str(error) and _CURLY_QUOTE.search(rule.script.source)
+        advice = "; JavaScript takes plain quotes, not curly ones" if is_curly else ""
+        return Problem(rule.place.file, error.line or rule.place.line, "syntax", f"{error}{advice}")
     return rule

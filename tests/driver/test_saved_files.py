@@ -7,6 +7,7 @@ import unicodedata
 import openpyxl
 import pytest
 
+from driver.rules.files import problems_in
 from driver.site.files.reach import Reach
 from resolvers.guard import FileGuard
 from tests.support import media
@@ -62,6 +63,8 @@ TYPED = [
     ("profiles", "2.5 m", "2.5\xa0m", "tokens.month: .* no-break or invisible space"),
     ("rules", "IO k.bell = 1 AND NOT", "\xa0io\xa0K.Bell=1 and not", ""),
     ("rules", '"done"', "“done”", 'rules.txt:5: expected a plain " in place of “'),
+    ("rules", '"done"', "'all done'", 'rules.txt:5: expected a plain " in place of'),
+    ("rules", "k.bell = 1", "k.bell = \u2018on\u2019", 'rules.txt:2: expected a plain " in place of'),
     ("topology", "(devices)\nk.light.1 : LIGHT ; DIMMER", "( Devices )\nK.Light.1\xa0:light;\xa0dimmer", ""),
     ("catalog", "name,label,room", "Name , LABEL,\xa0Room", ""),
     ("catalog", "k.light.1,Owner's lamp,Café,light", "K.LIGHT.1 , Owner's\xa0lamp,Café,Light", ""),
@@ -116,6 +119,12 @@ async def test_a_files_name_is_found_with_its_accents_in_either_form(site, saved
     assert "\na;b\n1,5;2\n" in site.message.text
     reach = Reach(FileGuard(site.home, site.home), [site.home], [site.home], [".csv"])
     assert reach.locate(name(typed, "caffè.CSV")).name == name(saved, "caffè.CSV")
+
+
+async def test_curly_quotes_in_javascript_are_named():
+    [problem] = await problems_in("INIT : {\n  messageLog(“a”);\n}")
+    assert problem.line == 2
+    assert "plain quotes, not curly ones" in str(problem)
 
 
 def test_a_skill_takes_its_name_from_a_folder_that_a_mac_made(tmp_path):
