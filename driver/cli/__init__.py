@@ -1,7 +1,10 @@
 """The `aigen` command."""
 
+import atexit
 import os
+import sys
 import threading
+from contextlib import suppress
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -24,6 +27,15 @@ _PLUGINS = "aigen.commands"
 _COMMANDS = [init, check, hsyco_link, run, service, backup, restore, ask, mcp, frame, audit]
 
 
+def _leave(status: list[int]) -> None:
+    """Python is not taken apart, since a camera's thread may be in FFmpeg still, and would crash on calling back."""
+    if status:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(OSError, ValueError):
+                stream.flush()
+        os._exit(*status)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted([*self.commands, *entry_points(group=_PLUGINS).names])
@@ -34,11 +46,14 @@ class _Commands(click.Group):
         return next((plugin.load() for plugin in entry_points(group=_PLUGINS, name=cmd_name)), None)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
+        status: list[int] = []
+        atexit.register(_leave, status)  # first, so that it runs after what the command registers
         try:
             return super().main(*args, **kwargs)
         except SystemExit as ending:
+            status.append(int(ending.code or 0))
             # All is saved by now, but Python would wait for a worker that is stuck on a dead network share.
-            deadline = threading.Timer(_EXIT_DEADLINE, os._exit, [ending.code or 0])
+            deadline = threading.Timer(_EXIT_DEADLINE, os._exit, status)
             deadline.daemon = True
             deadline.start()
             raise

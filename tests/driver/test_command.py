@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import socket
+import sys
 
 import pytest
 
@@ -164,3 +165,10 @@ async def test_check_lists_faulty_rules(site):
         True,
         True,
     )
+
+
+async def test_python_is_not_taken_apart_under_a_cameras_thread(tmp_path):
+    program = "import os\nclass A:\n def __del__(self, abort=os.abort): abort()\na = A()\nimport driver.__main__"
+    command = sys.executable, "-c", program, "init", "--home", tmp_path
+    process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
+    assert b"wrote" in (await process.communicate())[0] and process.returncode == 0
