@@ -17,14 +17,13 @@ from driver.config import properties, settings
 from driver.config.properties import ConfigError
 from driver.operation import archive
 from driver.operation.layout import Layout, layout_of
-from driver.operation.survey import BACKING_UP, Survey
+from driver.operation.survey import BACKING_UP, SQLITE_JOURNALS, Survey
 from resolvers.backups import is_backup
 from state import database, disk
 from state.disk import StateError
 from state.home import state_folder
 
 _SQLITE = b"SQLite format 3\0"
-_SQLITE_JOURNALS = ("-wal", "-shm", "-journal")
 _LOCK_DEADLINE = 60
 
 
@@ -145,5 +144,5 @@ class _Packer:
             if database.is_damage(error):
                 return False
             raise OSError(0, database.reason(error), str(path)) from error
-        self._journals.update(f"{path}{ending}" for ending in _SQLITE_JOURNALS)
+        self._journals.update(f"{path}{ending}" for ending in SQLITE_JOURNALS)
         return True

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from driver.config.properties import ConfigError
 from driver.operation import archive
 from driver.operation.layout import Layout, layout_of
-from driver.operation.survey import REPLACED, RESTORING, Survey
+from driver.operation.survey import REPLACED, RESTORING, SQLITE_JOURNALS, Survey
 from state import budgets, disk
 from state.disk import StateError
 from state.home import budgets_folder, lock_file, locked, state_folder
@@ -96,7 +96,8 @@ class _Swap:
         self._survey = Survey(Layout(home, home))
         with suppress(ConfigError):
             self._survey = Survey(layout_of(home))
-        tops = sorted(Path(path.name) for path in staged.iterdir())
+        # A journal that stayed would be played over the restored database.
+        tops = sorted({Path(path.name + ending) for path in staged.iterdir() for ending in ("", *SQLITE_JOURNALS)})
         for _ in self._survey.paths(home / name for name in tops):
             pass
         left_out = (path.relative_to(home) for path in self._survey.left_out)

@@ -11,6 +11,7 @@ from resolvers.backups import is_backup
 from state import home as places
 
 RESTORING, REPLACED, BACKING_UP = ".restoring-", ".before-restore-", ".backing-up-"
+SQLITE_JOURNALS = ("-wal", "-shm", "-journal")
 _RECORDINGS = "recordings; --recordings takes them"
 
 
@@ -21,7 +22,6 @@ class Survey:
         self._patterns = [] if recordings else layout.recordings
         self._unwanted = {
             places.lock_file(home): "",
-            home / "lost+found": "",
             places.sign_ins_file(home): "sign-ins, so that none that has ended comes back",
         }
         if not logs:
@@ -51,7 +51,7 @@ class Survey:
         if path in self._unwanted:
             return self._unwanted[path]
         if stat.S_ISDIR(mode):
-            if path.name.startswith((RESTORING, BACKING_UP)) or path.resolve() in above:
+            if path.name.startswith((RESTORING, BACKING_UP, "lost+found")) or path.resolve() in above:
                 return ""
             if path.name.startswith(REPLACED):
                 return "what a restore replaced"

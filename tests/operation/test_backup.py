@@ -70,7 +70,7 @@ def test_what_is_taken_and_what_is_said_to_be_left(home, tmp_path):
     wanted = contents(home) | {"config/key.pem": b"a key", "state/s.jsonl": b"whole\n"}
     write(home / "state/s.jsonl", "whole\nhalf")
     extras = ["video/a/1.ts", "state/recordings/b/1.ts", "state/logs/1.log"]
-    for name in *extras, "state/sign-ins.json", "state/variables.json.tmp", "venv/pyvenv.cfg":
+    for name in *extras, "state/sign-ins.json", "state/variables.json.tmp", "venv/pyvenv.cfg", "lost+found/1":
         write(home / name, "")
     os.mkfifo(home / "pipe")
     saved(home, home / "rules/earlier")
@@ -200,7 +200,8 @@ def test_a_database_is_taken_with_its_log_and_a_damaged_one_as_it_is(home, tmp_p
     with closing(sqlite3.connect(home / "meters.db")) as database:
         database.executescript("PRAGMA journal_mode=WAL; CREATE TABLE t (n); INSERT INTO t VALUES (7)")
         saved(home, tmp_path / "backup")
-    restored(new := tmp_path / "new", tmp_path / "backup")
+    write((new := tmp_path / "new") / "meters.db-wal", "of another database")
+    restored(new, tmp_path / "backup")
     assert [path.name for path in new.glob("meters*")] == ["meters.db"]
     with closing(sqlite3.connect(new / "meters.db")) as database:
         assert database.execute("SELECT * FROM t").fetchall() == [(7,)]
