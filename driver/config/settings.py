@@ -46,6 +46,7 @@ class LimitSettings(Section):
     line_bytes: int = Field(2**20, ge=1024)
     connections: PositiveInt = 500
     sessions: PositiveInt = 10_000
+    history_mb: PositiveFloat = 256
     datapoints: PositiveInt = 1_000_000
     values_mb: PositiveFloat = 128
     attachments: PositiveInt = Limits().attachments

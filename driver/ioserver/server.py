@@ -18,6 +18,7 @@ from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnOptions
 from driver.ioserver.commands import Command, parse_command
 from driver.ioserver.connection import ConnectionCheck
+from driver.ioserver.histories import Histories
 from driver.ioserver.loopguard import LoopGuard
 from driver.ioserver.outcomes import lost_in_restart
 from driver.ioserver.session import MAX_STAGED, Saving, Session, Surroundings
@@ -75,7 +76,17 @@ class IOServer:
             return engine.run(provider, options[question.anonymous], question, outcome)
 
         self._around = Surroundings(
-            settings, table, clock, config.secrets, store, pictures, engine.shoot, answer, self.reject, self._close
+            settings,
+            table,
+            clock,
+            config.secrets,
+            store,
+            pictures,
+            engine.shoot,
+            answer,
+            self.reject,
+            self._close,
+            Histories(settings, config.limits.history_mb),
         )
         self.board = TaskBoard(settings, config, table, engine, provider, catalog, pictures, clock, self.reject)
 
@@ -171,6 +182,8 @@ class IOServer:
     def _check(self, command: Command, value: str) -> None:
         """Refuses what must not even open a session."""
         session = self._sessions.get(command.session_id)
+        if command.action == "send":
+            self._around.histories.require_room(command.session_id)
         match command.action:
             case "send" if not value.strip() and not (session and session.has_staged):
                 raise Refused("invalid", "the message is empty")

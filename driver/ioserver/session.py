@@ -12,6 +12,7 @@ from driver.clock import Clock, seconds_since
 from driver.config.secrets import Secrets
 from driver.config.settings import IOServerSettings
 from driver.engine.turn import Outcome, Question
+from driver.ioserver.histories import Histories
 from driver.ioserver.loopguard import LoopGuard
 from driver.ioserver.outcomes import after_restart, after_turn, readings
 from driver.ioserver.waiting import Allowance, Message, Shoot, WaitingRoom
@@ -41,6 +42,7 @@ class Surroundings:
     answer: Callable[[Question, Outcome], Awaitable[object]]
     reject: Callable[[str, Refused, str], None]
     on_expiry: Callable[["Session"], object]
+    histories: Histories
     tasks: Tasks = field(default_factory=Tasks)
     allowance: Allowance = field(default_factory=Allowance)
 
@@ -73,6 +75,7 @@ class Session:
         self._expiry: asyncio.TimerHandle | None = None
         now = around.clock()
         self._conversation = after_restart(saved, around.settings) if saved else Conversation(SessionState(now, now))
+        around.histories.note(session_id, self._conversation.turns, new=len(self._conversation.turns))
         self._start_expiry(idle=seconds_since(self._state.last_active, now))
 
     @property
@@ -117,6 +120,7 @@ class Session:
 
     def clear_history(self) -> Saving | None:
         self._conversation = Conversation(self._state)
+        self._around.histories.note(self.id, ())
         return self._change(self._state, afresh=True)
 
     def reset(self) -> Saving | None:
@@ -132,6 +136,7 @@ class Session:
         if self._turn:
             self._conversation = Conversation(replace(self._state, writes=self._writes()))
         dropped, self._is_closed = self._cancel(), True
+        self._around.histories.note(self.id, ())
         saving = self._save(None)
         announce()
         self._report(dropped, Refused("busy", "the session was closed while it waited"))
@@ -177,6 +182,7 @@ class Session:
             before, after = self._conversation, self._as_it_will_be()
             self._save(after)
         self._conversation = after if self._conversation is before else self._as_it_will_be()
+        self._around.histories.note(self.id, self._conversation.turns, new=0 if outcome.error else 1)
         self._end(message, outcome)
 
     def _end(self, message: Message, outcome: Outcome) -> None:
