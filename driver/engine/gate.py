@@ -30,6 +30,7 @@ class Gate:
         trial: Pause | None,
     ) -> None:
         self.provider, self.trial = provider, trial
+        self.model = ""  # the ID, once one has been asked
         self._question, self._trail, self._locality, self._pauses = question, trail, locality, pauses
 
     async def generate(self, request: Request, on_text: TextListener | None) -> Reply:
@@ -38,6 +39,7 @@ class Gate:
             require_none(locality.confined(self._trail.cameras | locality.stamps_in(request.messages)), profile)
         if self._question.surface == "task":
             self._require_all_shown(request)
+        self.model = request.model.id
         reply = await self.provider.generate(request, on_text, is_trial=self.trial is not None)
         self._pauses.answered(self.provider, self.trial)
         self.trial = None

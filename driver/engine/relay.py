@@ -110,7 +110,6 @@ class Relay:
             self._paused.append(provider)
             raise
         gate = Gate(provider, question, self._trail, shared.locality, pauses, trial)
-        wanted = self._options.model.id if self._options.model and provider is self._first else self._options.tier
         try:
             if question.outage and provider is self._first:
                 raise question.outage
@@ -119,7 +118,7 @@ class Relay:
             words = f"{self._asker}: {advice(error, provider.profile, self._options.tier)}"
             is_outage = pauses.failed(provider, gate.trial, error, words)
             if error.failure is Failure.NOT_FOUND:
-                pauses.outages.failed(provider, error.failure, words, wanted)
+                pauses.outages.failed(provider, error.failure, words, gate.model)
             elif not is_outage and error.failure is not Failure.BUDGET:  # the account logs that, once
                 log.error("%s", words)
             raise
@@ -127,7 +126,7 @@ class Relay:
             if gate.trial:
                 pauses.undecided(gate.trial)
             raise
-        pauses.outages.ended(provider, f"profile {provider.profile.name} has its model {wanted} again", wanted)
+        pauses.outages.ended(provider, f"profile {provider.profile.name} has model {gate.model} again", gate.model)
 
     async def _answer(self, gate: Gate) -> None:
         provider, options, question = gate.provider, self._options, self._question

@@ -14,7 +14,7 @@ from driver.rules.causes import Run
 from driver.rules.functions import Caller, Functions
 from driver.rules.problems import Place, Problems
 from driver.rules.rule import Trigger
-from driver.sandbox.sandbox import Killed, Limits, Overran, Sandbox, Scope, Script, ScriptError
+from driver.sandbox.sandbox import Killed, Limits, NotStarted, Overran, Sandbox, Scope, Script, ScriptError
 
 log = logging.getLogger(__name__)
 
@@ -71,13 +71,13 @@ class Scripts:
         if self._agenda.is_stopped(run.rule):
             return
         setup = self._setup.setdefault(run.rule.place.file, [])
-        if not self._sandbox.has_scope(run.rule.place.file):
-            await self._replay(setup)
         try:
+            if not self._sandbox.has_scope(run.rule.place.file):
+                await self._replay(setup)
             await self._run(job, is_replay=False)
         except ScriptError as error:
             self._agenda.act_now(run, partial(self._report, run, error))
-            if isinstance(error, Killed):
+            if isinstance(error, Killed) and not isinstance(error, NotStarted):
                 return
         if trigger.is_setup:
             setup.append(job)
@@ -87,6 +87,8 @@ class Scripts:
         for job in setup:
             try:
                 await self._run(job, is_replay=True)
+            except NotStarted:
+                raise
             except Killed:
                 setup.remove(job)
                 return await self._replay(setup)

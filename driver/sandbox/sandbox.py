@@ -56,6 +56,10 @@ class Killed(ScriptError):
     """The process has gone, and every scope's variables with it. The next run starts another."""
 
 
+class NotStarted(Killed):
+    """The machine could not start the process, which is no fault of the script's."""
+
+
 class Overran(Killed):
     """The script passed the limit on time or memory."""
 
@@ -167,7 +171,8 @@ class Sandbox:
                 )
                 await self._receive()
         except OSError as error:
-            raise Killed(f"no process could be started for JavaScript: {error.strerror or 'timed out'}") from error
+            reason = error.strerror or "timed out"
+            raise NotStarted(f"no process could be started for JavaScript: {reason}") from error
 
     def _send(self, message: dict[str, Any]) -> None:
         assert self._child and self._child.stdin

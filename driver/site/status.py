@@ -87,7 +87,7 @@ class Status:
 
     def _log(self, error: str) -> None:
         if error:
-            self._outage.failed(f"{self._subject} is {'still ' * self._outage.is_down}offline: {error}", error)
+            self._outage.failed(f"{self._subject} is offline: {error}")
         elif self._tried.is_set():
             self._outage.ended(f"{self._subject} is online")
         else:

@@ -48,6 +48,16 @@ async def test_a_file_shares_its_vars_and_functions_with_no_other(bench):
     assert await bench.took(4) == ["k.out=11", "k.other=undefined", "k.out=12", "k.other=undefined"]
 
 
+async def test_variables_are_set_up_once_a_process_can_be_started(bench, monkeypatch, caplog):
+    with monkeypatch.context() as shortage:
+        shortage.setattr("sys.executable", "/absent")
+        await bench.start("INIT : { var base = 100 }\nk.go : { ioSet('k.out', base) }")
+        bench.set("k.go", 1)
+        await until(lambda: caplog.text.count("no process could be started") == 2)
+    bench.set("k.go", 2)
+    assert await bench.took(1) == ["k.out=100"]
+
+
 async def test_callbacks_and_timers(bench, virtual_time, monkeypatch):
     monkeypatch.setattr(scripts, "LIMITS", Limits(seconds=1000))  # the clock is moved during a run
     await bench.start("""

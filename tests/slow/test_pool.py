@@ -10,7 +10,10 @@ from itertools import count
 import pytest
 
 from driver.transports.mqtt import pool
+from sim.camera import Fault as CameraFault
+from sim.camera import SimCamera
 from sim.provider import Answer, Fault
+from tests.support.cameras import keys
 from tests.support.mqtt import Broker
 from tests.support.site import KEY, Site, write_config
 from tests.support.time import until
@@ -168,6 +171,24 @@ async def test_a_driver_that_cannot_answer_leaves_the_pool(site, broker, sender,
     assert await sender.shares(sender.send()) == {"aigen": 1}
     assert sender.unanswered(unheard)
     await client.wait_for(MEMBER, "0")  # its budget is used up
+
+
+@pytest.mark.parametrize("options", [{}, {"on_demand": True}], ids=str)
+async def test_a_driver_leaves_while_its_camera_is_down(site, broker, sender, virtual_time, options):
+    site.stand_in.respond = lambda _: Answer(YES)
+    with SimCamera(gop=3) as camera:
+        with_camera = settings(broker).replace("a parcel?", "a parcel in cam:a ?")
+        client = await site.start(keys(url=camera.rtsp_url, timeout=60, **options) + with_camera)
+        await client.wait_for(MEMBER, "1")
+        camera.faults = {CameraFault.OFFLINE}
+        await client.write("aigen.task.parcel.run")
+        await client.wait_for(MEMBER, "0")
+        unheard, camera.faults = sender.send(), ()
+        while await client.get(MEMBER) == "0":
+            await virtual_time.advance(1)
+            await asyncio.sleep(0.1)
+        assert await sender.shares(sender.send()) == {"aigen": 1}
+        assert sender.unanswered(unheard)
 
 
 async def test_a_driver_stays_while_a_fallback_answers_and_returns_after_a_pause(site, broker, sender, virtual_time):

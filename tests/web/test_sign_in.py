@@ -78,6 +78,16 @@ async def test_a_sign_in_ends_when_it_is_not_used(web, virtual_time):
     assert (await is_in(unused), await is_in(occupant)) == (False, True)
 
 
+async def test_a_sign_in_made_under_a_wrong_clock_does_not_last_for_years(web, virtual_time):
+    right = virtual_time.now()
+    virtual_time.set(right.replace(year=2090, day=1))
+    used, unused = await web.start(), await web.manager()
+    virtual_time.set(right)
+    assert await is_in(used)
+    await web.site.restart()
+    assert (await is_in(used), await is_in(unused)) == (True, False)
+
+
 async def test_signing_out_ends_the_token_and_its_open_pages(web):
     manager, other = await web.start(), await web.manager()
     (cookie,) = manager.http.cookie_jar
