@@ -8,7 +8,7 @@ from lxml import etree
 
 from datapoints.refusal import Refused
 from driver.site.projects import changes
-from driver.site.projects.document import KEY, MAX_BYTES
+from driver.site.projects.document import KEY, MAX_BYTES, as_node
 from driver.site.projects.draft import Draft
 from tests.support.editor import HOUSE
 
@@ -127,7 +127,15 @@ def test_page_ids_can_be_swapped_and_a_copy_gets_its_own():
 @pytest.mark.parametrize("seed", range(5))
 def test_undo_and_redo_pass_through_every_state_exactly(seed):
     chance, draft = random.Random(seed), draft_of(HOUSE.replace("<button", "stray <!-- c --><button"))
-    states = [snapshot(draft)]
+    states, shown = [snapshot(draft)], draft.state(None)
+
+    def follow():
+        """As a browser does, which misses some versions."""
+        if chance.random() < 0.7 and "project" in (state := draft.state(shown["version"])):
+            known = {page["key"]: page for page in shown["project"]["children"]}
+            pages = [page if "type" in page else known[page["key"]] for page in state["project"]["children"]]
+            shown.update(state, project=state["project"] | {"children": pages})
+            assert shown["project"] == as_node(draft.document.root)
 
     def work(editing):
         for _ in range(chance.randint(1, 3)):
@@ -151,14 +159,17 @@ def test_undo_and_redo_pass_through_every_state_exactly(seed):
             states.append(snapshot(draft))
         except Refused:
             assert snapshot(draft) == states[-1]
+        follow()
     for state in reversed(states[:-1]):
         assert draft.is_dirty
         draft.undo("user")
         assert snapshot(draft) == state
+        follow()
     assert not draft.is_dirty
     for state in states[1:]:
         draft.redo("user")
         assert snapshot(draft) == state
+        follow()
 
 
 def test_a_drag_is_one_step_but_not_across_a_save():

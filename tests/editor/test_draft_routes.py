@@ -29,6 +29,7 @@ async def test_editing_undoing_and_saving(web):
     assert (state["version"], state["dirty"], state["can_undo"]) == (made["version"], True, True)
     assert state["last_edit"] == {"by": "user", "summary": "added 1 object"}
     assert [node["key"] for node in state["project"]["children"][1]["children"]] == made["keys"]
+    assert state["project"]["children"][0] == {"key": keys["home"]}
     await editor.do("focus", page=keys["garden"], selection=[*made["keys"], keys["box"], "none"])
     state = (await feed.next())["open"]
     assert (state["selection"], "project" in state) == (made["keys"], False)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from lxml import etree
 
-from driver.site.projects.document import Element, attributes_of
+from driver.site.projects.document import KEY, Element, attributes_of
 
 MOST_STEPS = 200
 MOST_HELD = 16 * 2**20
@@ -79,9 +79,12 @@ class Step:
     merge: str = ""
     changes: list[Change] = field(default_factory=list)
     weight: int = 0
+    pages: set[str] = field(default_factory=set)  # the keys of those that it touches
 
     def make(self, change: Change) -> None:
+        before = _page_of(change.element)
         change.swap()
+        self.pages |= {before, _page_of(change.element)}
         self.changes.append(change)
         self.weight += _OVERHEAD + change.weight()
 
@@ -90,6 +93,11 @@ class Step:
         self.changes.reverse()
         for change in self.changes:
             change.swap()
+
+
+def _page_of(element: Element) -> str:
+    """The key of whichever child of the project holds it."""
+    return [element, element, *element.iterancestors()][-2].get(KEY) or ""
 
 
 class History:
@@ -112,6 +120,7 @@ class History:
         if step.merge and step.merge == last.merge and can_merge:
             last.changes += step.changes
             last.weight += step.weight
+            last.pages |= step.pages
         else:
             self.done.append(step)
         self.undone.clear()

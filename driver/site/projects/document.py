@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 
 from lxml import etree
@@ -80,9 +80,9 @@ def attributes_of(element: Element) -> dict[str, str]:
     return {str(name): str(value) for name, value in element.attrib.items() if name != KEY}
 
 
-def as_node(element: Element) -> Json:
-    """As the renderer takes it."""
-    children = list(map(as_node, objects_in(element)))
+def as_node(element: Element, is_known: Callable[[Element], bool] = lambda child: False) -> Json:
+    """As the renderer takes it. Of a child that it has already, only the key is given."""
+    children = [{"key": child.get(KEY)} if is_known(child) else as_node(child) for child in objects_in(element)]
     return {"key": element.get(KEY), "type": element.tag, "attributes": attributes_of(element), "children": children}
 
 

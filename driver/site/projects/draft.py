@@ -6,7 +6,7 @@ from typing import TypeVar
 from lxml import etree
 
 from datapoints.refusal import Refused
-from driver.site.projects.changes import History
+from driver.site.projects.changes import History, Step
 from driver.site.projects.document import KEY, Document, Element, as_node
 from driver.site.projects.edits import Editing
 
@@ -24,6 +24,7 @@ class Draft:
         self.last_edit: dict[str, str] | None = None
         self._versions = versions
         self.version = self._first_version = self._restructured = self._assisted = next(versions)
+        self._page_versions: dict[str, int] = {}  # by key, of those that have been edited
         self.page: Element | None = None
         self.selection: list[Element] = []
         self._settle_focus()
@@ -61,18 +62,18 @@ class Draft:
         if editing.step.changes:
             editing.step.merge = merge
             self.history.add(editing.step)
-            self._changed(by, editing.step.summary, is_restructured=editing.is_restructured)
+            self._changed(by, "", editing.step, is_restructured=editing.is_restructured)
         return result
 
     def undo(self, by: str) -> None:
         if self.history.done:
-            self.document.grow(self.history.done[-1].weight)
-            self._changed(by, f"undid: {self.history.undo().summary}", is_restructured=True)
+            self.document.grow((step := self.history.undo()).weight)
+            self._changed(by, "undid: ", step, is_restructured=True)
 
     def redo(self, by: str) -> None:
         if self.history.undone:
-            self.document.grow(self.history.undone[-1].weight)
-            self._changed(by, f"redid: {self.history.redo().summary}", is_restructured=True)
+            self.document.grow((step := self.history.redo()).weight)
+            self._changed(by, "redid: ", step, is_restructured=True)
 
     def focus(self, page: Element | None, selection: Sequence[Element] = ()) -> None:
         if page in self.document.pages():
@@ -88,7 +89,12 @@ class Draft:
         return "" if self.page is None else self.page.get("id", "")
 
     def state(self, known_version: object) -> dict[str, object]:
-        """With the project itself, unless the page has that version."""
+        """With the project itself, unless the browser has that version, and without the pages that it has."""
+        known = known_version if isinstance(known_version, int) else -1
+
+        def is_known(page: Element) -> bool:
+            return self._page_versions.get(key_of(page), self._first_version) <= known
+
         return {
             "name": self.name,
             "revision": self.revision,
@@ -100,11 +106,12 @@ class Draft:
             "last_edit": self.last_edit,
             "page": None if self.page is None else key_of(self.page),
             "selection": list(map(key_of, self.selection)),
-            **({} if self.version == known_version else {"project": as_node(self.document.root)}),
+            **({} if self.version == known_version else {"project": as_node(self.document.root, is_known)}),
         }
 
-    def _changed(self, by: str, summary: str, *, is_restructured: bool) -> None:
-        self.version, self.last_edit = next(self._versions), {"by": by, "summary": summary}
+    def _changed(self, by: str, lead: str, step: Step, *, is_restructured: bool) -> None:
+        self.version, self.last_edit = next(self._versions), {"by": by, "summary": lead + step.summary}
+        self._page_versions |= dict.fromkeys(step.pages, self.version)
         if is_restructured:
             self._restructured = self.version
         if by != PERSON:

@@ -86,8 +86,8 @@ class Editing:
 
     def _bring(self, element: Element, parent: Element, index: int | None, old_indent: str) -> Element:
         self._check_home(element, parent)
-        put_in(self.step, element, parent, index, old_indent)
         self.document.give_keys(element)
+        put_in(self.step, element, parent, index, old_indent)
         self.added.append(element)
         self._did("added", element)
         return element

@@ -3,7 +3,7 @@
 import { api } from "../lib/api.js";
 import { watch } from "../lib/live.js";
 import { toast } from "../lib/ui.js";
-import { differing, indexed, pagesOf, withEdits } from "./tree.js";
+import { completed, differing, indexed, pagesOf, withEdits } from "./tree.js";
 
 const PERSON = "user";
 const PATIENCE = 10_000;
@@ -174,7 +174,7 @@ export class Draft extends EventTarget {
     const [before, served] = [this.open, this.#served];
     const isSame = open && before?.name === open.name && (open.last_edit || open.version === before.version);
     Object.assign(this, rest, { open, error: null });
-    this.#served = open && (open.project ?? served);
+    this.#served = open && (open.project ? completed(open.project, served) : served);
     if (!isSame) this.#startAfresh();
     else if (focusOf(open) !== focusOf(before)) this.#follow(open);
     if (this.#served !== served) this.#compose();

@@ -17,6 +17,12 @@ export function indexed(node, parent = null, index = new Map()) {
   return index;
 }
 
+/** The driver sends only the key of a page that is as it was. */
+export function completed(project, earlier) {
+  const known = new Map(earlier?.children.map((page) => [page.key, page]));
+  return { ...project, children: project.children.map((page) => (page.type ? page : known.get(page.key))) };
+}
+
 /** As it will be after those of the edits that set attributes or change an object's container. */
 export function withEdits(project, edits) {
   if (!edits.length) return project;
@@ -43,7 +49,8 @@ export function withEdits(project, edits) {
 /** The keys of what is new, changed or in another container. */
 export function differing(before, after) {
   const look = (entry) => entry && JSON.stringify([entry.parent?.key, entry.node.attributes]);
-  return [...after.keys()].filter((key) => look(before.get(key)) !== look(after.get(key)));
+  const differs = (was, is) => was?.node !== is.node && look(was) !== look(is);
+  return [...after.keys()].filter((key) => differs(before.get(key), after.get(key)));
 }
 
 export function unusedId(index, stem) {
