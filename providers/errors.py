@@ -30,7 +30,7 @@ class Failure(Enum):
 
 
 # What became of a failed request, for the budgets. One whose fate is unknown may have been billed.
-Fate = Literal["unsent", "refused", "unknown"]
+Fate = Literal["refused", "unknown"]
 
 
 class ProviderError(Exception):
@@ -128,7 +128,7 @@ def translated(*connection_errors: type[Exception]) -> Iterator[None]:
 def _fate(error: BaseException | None) -> Fate:
     while error and not any(_NOT_CONNECTED.fullmatch(kind.__name__) for kind in type(error).__mro__):
         error = error.__cause__ or error.__context__
-    return "unsent" if error else "unknown"
+    return "refused" if error else "unknown"
 
 
 def _classify(status: int, body: str) -> Failure:
