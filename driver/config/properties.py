@@ -24,6 +24,7 @@ _DECORATED = re.compile(rf"\s#\s|^[{QUOTES}].*[{QUOTES}]$")
 _PROSE = ("prompt", "system", "description")
 _BARE = "a value takes no quotes, and a comment needs a line of its own"
 _MAX_KEY = 200
+_KEY_LIKE = re.compile(r"[\w-]*\.[\w.-]*|[A-Za-z_]{1,20}")
 
 
 class ConfigError(Exception):
@@ -137,9 +138,9 @@ def validate(section: type[S], entries: Mapping[str, Entry], where: str, **given
 
 
 def unknown(entry: Entry, known: Iterable[str]) -> str:
-    nearest = difflib.get_close_matches(entry.key.lower(), list(known), n=1, cutoff=0.5)
-    if not nearest and "." not in entry.key:  # it may be a key that has slipped onto a line of its own
+    if not _KEY_LIKE.fullmatch(entry.key):  # it may be a password that has slipped out of its place
         return f"{entry.file}, line {entry.line}: unknown key"
+    nearest = difflib.get_close_matches(entry.key.lower(), list(known), n=1, cutoff=0.5)
     return entry.problem("unknown key" + (f"; did you mean {nearest[0]}?" if nearest else ""))
 
 
