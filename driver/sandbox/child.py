@@ -68,7 +68,9 @@ class _Server:
             # With no memory left for an Error, QuickJS throws null.
             if text in ("null", "InternalError: out of memory"):
                 return {"exhausted": True, "line": _line(stack)}
-            return {"error": text[:_MAX_ERROR], "line": _line(stack)}
+            # Cut between words, since half a secret would not be masked.
+            text = text if len(text) <= _MAX_ERROR else text[:_MAX_ERROR].rpartition(" ")[0] + " …"
+            return {"error": text, "line": _line(stack)}
 
     def _compile(self, source: str, line: int, parameters: str | None) -> tuple[bytes, bool]:
         above = "\n" * (line - 1)
