@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from driver.config.load import Config
+from driver.config.secrets import MASK, Secrets
 from driver.rules.parser import parse_file
 from driver.rules.problems import Problem
 from driver.rules.rule import Rule
 from driver.sandbox.sandbox import Killed, Sandbox, ScriptError
 
 MAX_BYTES = 1 << 20
+_EXCERPT = re.compile(r"""(?:^|(?<=found ))(['"]).*\1""")
 _CURLY_QUOTE = re.compile("[\u2018-\u201f]")
 
 
@@ -39,7 +41,7 @@ async def load(config: Config, listing: Listing) -> Loaded:
     loaded = Loaded([], [Problem(pattern, 0, "file", "no file matches this pattern") for pattern in listing.unmatched])
     async with aclosing(Sandbox()) as sandbox:
         for file, _ in listing.files:
-            await _add_checked(loaded, await asyncio.to_thread(_read, config.home, file), sandbox)
+            await _add_checked(loaded, await asyncio.to_thread(_read, config, file), sandbox)
     return loaded
 
 
@@ -78,10 +80,10 @@ def _list(home: Path, patterns: list[str]) -> Listing:
     return Listing(list(files.values()), unmatched)
 
 
-def _read(home: Path, name: str) -> list[Rule | Problem]:
+def _read(config: Config, name: str) -> list[Rule | Problem]:
     file = os.fsencode(name).decode(errors="replace")
     try:
-        with (home / name).open(encoding="utf-8-sig", errors="replace") as opened:
+        with (config.home / name).open(encoding="utf-8-sig", errors="replace") as opened:
             if os.fstat(opened.fileno()).st_size > MAX_BYTES:
                 return [Problem(file, 0, "file", f"it is larger than {MAX_BYTES >> 20} MB: split it")]
             text = opened.read(MAX_BYTES)
@@ -89,7 +91,15 @@ def _read(home: Path, name: str) -> list[Rule | Problem]:
         return [Problem(file, 0, "file", f"it cannot be read: {error.strerror}")]
     if "\0" in text:
         return [Problem(file, 0, "file", "it is not UTF-8 text: save it as UTF-8")]
-    return list(parse_file(file, text))
+    lines = text.split("\n")
+    return [_discreet(entry, lines, config.secrets) for entry in parse_file(file, text)]
+
+
+def _discreet(entry: Rule | Problem, lines: list[str], secrets: Secrets) -> Rule | Problem:
+    """The word that the parser met may be part of a secret, and no mask finds a part."""
+    if isinstance(entry, Problem) and secrets.mask_content(line := "".join(lines[entry.line - 1 : entry.line])) != line:
+        return entry._replace(text=_EXCERPT.sub(MASK, entry.text))
+    return entry
 
 
 async def _with_script_checked(rule: Rule, sandbox: Sandbox) -> Rule | Problem:
