@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from driver.config.secrets import Secrets
 from driver.site.devices import Device
 from driver.site.directory import Devices
 from tests.support.tools import use
@@ -38,3 +39,11 @@ async def test_a_search_follows_the_names_that_come_and_go(large, site):
         assert await query(pattern="sauna") == f"k.sauna is {value}."
     site.table.remove(["k.sauna"], "test")
     assert "nothing matches" in await query(pattern="sauna")
+
+
+async def test_listing_the_datasources_masks_only_the_start_of_each(site, monkeypatch):
+    (site.home / "long.csv").write_text("room,kwh\n" + "Kitchen,12\n" * 100_000)
+    client, masked, real = await site.start("datasource.long.file = long.csv"), [], Secrets.mask_content
+    monkeypatch.setattr(Secrets, "mask_content", lambda self, text: masked.append(len(text)) or real(self, text))
+    assert (await use(site, client, "datasource_query")).endswith("long | - | room, kwh")
+    assert 0 < sum(masked) < 200_000

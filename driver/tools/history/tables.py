@@ -51,7 +51,7 @@ def opened(
         else:
             if len(data) > MAX_CSV_MB * MB:
                 raise SheetError(f"a CSV file can have up to {MAX_CSV_MB} MB; use SQLite")
-            text = "".join(map(config.secrets.mask_content, _blocks(data)))
+            text = "".join(map(config.secrets.mask_content, _blocks(_opening(data) if only_columns else data)))
             sheet = read_sheet(text, is_late, 0 if only_columns else None)
             with closing(sqlite3.connect(":memory:")) as connection:
                 connection.execute(f"CREATE TABLE sheet ({', '.join(map(quoted, sheet.columns))})")
@@ -63,6 +63,12 @@ def opened(
         reason = _reason(error)
         plain = f"{source.name} cannot be read now" + f": {reason}" * (reason == _TOO_SLOW)
         raise ToolError(f"{source.name} ({path.name}) cannot be read: {reason}", plain) from None
+
+
+def _opening(data: bytes) -> bytes:
+    """Enough to find the header in, unless that would cut a quoted cell."""
+    start = data[: data.find(b"\n", _BLOCK) + 1]
+    return start if start and not start.count(b'"') % 2 else data
 
 
 def _blocks(data: bytes) -> Iterator[str]:
