@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.running import Running
 from tests.support.warped import Warped
 
 
@@ -9,3 +10,9 @@ async def warped(site, request):
     yield driver
     await driver.kill()
     print("".join(driver.log))
+
+
+@pytest.fixture
+async def driver(site):
+    yield (driver := Running(site))
+    await driver.kill()

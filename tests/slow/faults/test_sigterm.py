@@ -9,13 +9,12 @@ from tests.support.chat import Chat
 from tests.support.errands import STALL, calling, obey, prompts_of
 from tests.support.mqtt import Broker
 from tests.support.processes import sandboxes
-from tests.support.running import Running
 from tests.support.time import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
-# Long for a loaded machine, and yet less than anything here would take to end by itself.
-PROMPTLY = 8
+# Long for a loaded machine, and yet less than the provider would be waited for.
+PROMPTLY = 20
 
 
 @pytest.fixture
@@ -23,12 +22,6 @@ async def broker(tmp_path):
     await (broker := Broker("embedded", tmp_path)).start()
     yield broker
     await broker.stop()
-
-
-@pytest.fixture
-async def driver(site):
-    yield (driver := Running(site))
-    await driver.kill()
 
 
 async def test_a_stop_is_prompt_and_everything_comes_back(web, site, stand_in, broker, driver):

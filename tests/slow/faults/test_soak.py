@@ -16,7 +16,6 @@ from tests.support.installation import write
 from tests.support.mcp import APPROVAL, CLIENTS, NEW, OLD, Raw
 from tests.support.mix import METRICS_TOKEN, WORKERS, Worker
 from tests.support.mqtt import Broker
-from tests.support.running import Running
 
 pytestmark = pytest.mark.slow
 
@@ -83,12 +82,6 @@ async def broker(tmp_path):
     await (broker := Broker("mosquitto", tmp_path)).start()
     yield broker
     await broker.stop()
-
-
-@pytest.fixture
-async def driver(site):
-    yield (driver := Running(site))
-    await driver.kill()
 
 
 @pytest.mark.timeout(300 + TURNS / 10)
