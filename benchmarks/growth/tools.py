@@ -102,11 +102,12 @@ def of_mcp(home: Home) -> Iterator[Case]:
 
 
 def of_the_assistant() -> Iterator[Case]:
-    yield case("attachment_list", SAME)
+    """Each is a whole turn, which also reads every skill to list it in the prompt."""
+    yield case("attachment_list", TENFOLD)
     yield case("attachment_read", TENFOLD, name="notes.txt")
-    yield case("tool_result_read", SAME, result_id="r1")
-    yield case("skill_read", SAME, name="s1")
-    yield case("skill_run", SAME, name="s1", script="scripts/run.js")
+    yield case("tool_result_read", TENFOLD, result_id="r1")
+    yield case("skill_read", TENFOLD, name="s1")
+    yield case("skill_run", TENFOLD, name="s1", script="scripts/run.js")
 
 
 def on_pages() -> Iterator[Case]:
