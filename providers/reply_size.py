@@ -2,15 +2,18 @@
 
 import weakref
 from collections.abc import AsyncIterator, Mapping
-from typing import Any
-
-import aiohttp
+from typing import TYPE_CHECKING, Any
 
 from providers.errors import Failure, ProviderError
+
+if TYPE_CHECKING:
+    import aiohttp
 
 MAX_WHOLE_MB = 8
 # A stream wraps each token in some hundred bytes.
 MAX_STREAM_MB = 64
+# Of its visible text, which is copied many times on its way to a page. No model writes a quarter of this.
+MAX_STREAMED_TEXT_MB = 2
 _STREAMS = ("text/event-stream", "application/x-ndjson")
 
 
@@ -22,7 +25,9 @@ async def limit_httpx(response: Any) -> None:
     response.aiter_bytes = lambda *size: _limited(chunks()(*size), headers)
 
 
-async def limit_aiohttp(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+async def limit_aiohttp(
+    request: "aiohttp.ClientRequest", send: "aiohttp.ClientHandlerType"
+) -> "aiohttp.ClientResponse":
     """A middleware."""
     response = await send(request)
     response.content = _Content(response.content, response.headers)  # type: ignore[assignment]
@@ -30,7 +35,7 @@ async def limit_aiohttp(request: aiohttp.ClientRequest, send: aiohttp.ClientHand
 
 
 class _Content:
-    def __init__(self, content: aiohttp.StreamReader, headers: Mapping[str, str]) -> None:
+    def __init__(self, content: "aiohttp.StreamReader", headers: Mapping[str, str]) -> None:
         self._content, self._headers = content, headers
 
     def __getattr__(self, name: str) -> Any:
@@ -49,7 +54,11 @@ async def _limited(chunks: AsyncIterator[bytes], headers: Mapping[str, str]) -> 
     async for chunk in chunks:
         size += len(chunk)
         line = len(chunk) - end if is_stream and (end := chunk.rfind(b"\n") + 1) else line + len(chunk)
-        for length, most in (line, MAX_WHOLE_MB), (size, MAX_STREAM_MB):
-            if length > most * 2**20:
-                raise ProviderError(Failure.GARBLED, f"its reply is larger than {most} MB", fate="unknown")
+        require_within(line, MAX_WHOLE_MB)
+        require_within(size, MAX_STREAM_MB)
         yield chunk
+
+
+def require_within(size: int, most_mb: int) -> None:
+    if size > most_mb * 2**20:
+        raise ProviderError(Failure.GARBLED, f"its reply is larger than {most_mb} MB", fate="unknown")

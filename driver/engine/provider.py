@@ -19,6 +19,7 @@ from providers.errors import Failure, ProviderError
 from providers.inventory import Told, first_for_chat, told_of
 from providers.models import LEVELS, Feature, Model, Reasoning, Tier
 from providers.prices import Price
+from providers.reply_size import MAX_STREAMED_TEXT_MB, require_within
 
 log = logging.getLogger(__name__)
 
@@ -130,13 +131,14 @@ class Provider:
             await self._require_signs_of_life()
         # Before the deadline starts: to wait for the budget is no fault of the provider's.
         reservations = [await account.admit(request, price, patience)] if account else []
-        heard, deadline = False, Deadline(patience)
+        heard, deadline = 0, Deadline(patience)
 
         def relay(text: str) -> None:
             nonlocal heard
             deadline.put_off()
             if text and on_text:
-                heard = True
+                heard += len(text)
+                require_within(heard, MAX_STREAMED_TEXT_MB)
                 on_text(text)
 
         async def attempt() -> Reply:
