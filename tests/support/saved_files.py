@@ -85,7 +85,7 @@ def _profiles(home, path):
 
 
 def _rules(home, path):
-    rules = rule_files._read(home, str(path.relative_to(home)))
+    rules = rule_files._read(_config(home), str(path.relative_to(home)))
     _unless([each for each in rules if isinstance(each, Problem)], None)
     return [
         (rule.condition, [action[1:] for action in rule.actions], rule.script and rule.script.source.split())
