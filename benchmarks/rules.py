@@ -9,7 +9,7 @@ import uvloop
 
 from benchmarks.support.rig import Driver, Link, cpu_seconds, driver, stand_in
 from driver.config.load import load
-from driver.rules.check import rule_problems
+from driver.rules.files import rule_problems
 from state import disk
 
 CHANGES = 5_000

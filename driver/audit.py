@@ -6,8 +6,8 @@ import io
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from driver.tools.history.wording import counted
 from driver.tools.session.spreadsheets import for_spreadsheet
+from driver.tools.wording import counted
 from state.audit.format import Summary
 from state.audit.reader import Json, Totals
 

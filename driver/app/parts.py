@@ -35,8 +35,8 @@ from driver.tools.history import history_tools
 from driver.tools.installation import installation_tools
 from driver.tools.installation.events import RuleProblem
 from driver.tools.knowledge import knowledge_tools
+from driver.tools.live import live_tools
 from driver.tools.live.finder import Finder
-from driver.tools.live.groups import live_tools
 from driver.tools.live.writer import Writer
 from driver.tools.presenter import Presenter
 from driver.tools.session import session_tools

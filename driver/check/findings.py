@@ -21,7 +21,7 @@ from driver.config.fallback import fallbacks
 from driver.config.load import Config
 from driver.engine.advice import explain
 from driver.engine.provider import Provider
-from driver.rules.check import rule_problems
+from driver.rules.files import rule_problems
 from driver.site.directory import Directory
 from providers.errors import ProviderError
 from providers.models import Tier

@@ -7,10 +7,10 @@ from driver.check.finding import Finding
 from driver.config.history import DatasourceSettings
 from driver.config.load import Config
 from driver.site.dataloggers import refusals
-from driver.tools.history.deadline import IsLate, until_deadline
 from driver.tools.history.tables import opened
-from driver.tools.history.wording import counted
+from driver.tools.threads import IsLate, until_deadline
 from driver.tools.tool import ToolError
+from driver.tools.wording import counted
 
 
 async def history_findings(config: Config) -> AsyncIterator[Finding]:

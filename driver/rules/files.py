@@ -45,6 +45,12 @@ async def load(config: Config, listing: Listing) -> Loaded:
     return loaded
 
 
+async def rule_problems(config: Config) -> tuple[int, list[str]]:
+    """For `aigen check`: the number of sound rules, and what is wrong with the others."""
+    rules, problems = await load(config, await list_files(config))
+    return len(rules), [config.secrets.mask(str(problem)) for problem in problems]
+
+
 async def problems_in(text: str) -> list[Problem]:
     """Of a text that is in no file yet."""
     loaded = Loaded([], [])

@@ -13,7 +13,7 @@ from driver.config.load import Config
 from driver.engine.audit import Audit
 from driver.engine.audit.search import LAST_ID, Search
 from driver.site.visitors import Person
-from driver.tools.history.deadline import IsLate, until_deadline
+from driver.tools.threads import IsLate, until_deadline
 from driver.web.api import Call, Given, feed, route
 from state.audit.reader import Json, Reader, Totals
 

@@ -15,7 +15,7 @@ import yaml
 
 from driver.cli import main
 from driver.config.load import load
-from driver.rules.check import rule_problems
+from driver.rules.files import rule_problems
 from driver.site.projects.document import Document, attributes_of
 from driver.site.projects.objects import warnings
 from sim.camera import SimCamera

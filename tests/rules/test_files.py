@@ -1,8 +1,7 @@
 import pytest
 
 from driver.config.load import load
-from driver.rules.check import rule_problems
-from driver.rules.files import MAX_BYTES
+from driver.rules.files import MAX_BYTES, rule_problems
 from tests.support.processes import sandboxes
 from tests.support.site import configure
 from tests.support.time import until

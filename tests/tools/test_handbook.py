@@ -10,7 +10,7 @@ from driver.app import parts
 from driver.config.bundles import BUNDLES, RULES
 from driver.config.load import load
 from driver.config.values import Address
-from driver.rules.check import rule_problems
+from driver.rules.files import rule_problems
 from driver.site.directory import Devices
 from driver.tools.knowledge.handbook import FOLDER, procedures
 from sim.console.replica import Replica

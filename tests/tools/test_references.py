@@ -9,7 +9,7 @@ import pytest
 
 from driver.config.load import load
 from driver.rules import reference
-from driver.rules.check import rule_problems
+from driver.rules.files import rule_problems
 from driver.site.projects.objects import objects
 from driver.tools.knowledge.rebuild_icons import rebuild
 from tests.support.knowledge import Knowledge, caller, rows

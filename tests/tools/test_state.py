@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 
-from driver.tools.live.sized import FEW
+from driver.tools.threads import FEW
 from tests.support.house import house_on
 from tests.support.site import KEY
 from tests.support.tools import use

@@ -275,7 +275,7 @@ async def test_a_clock_that_jumps_years_ahead_wipes_nothing(house):
 
 async def test_a_long_query_ends_with_advice(house, monkeypatch):
     await house.start(contact_1="0")
-    monkeypatch.setattr("driver.tools.history.deadline.Reader", lambda files, _: Reader(files, lambda: True))
+    monkeypatch.setattr("driver.tools.history.timeline.Reader", lambda files, _: Reader(files, lambda: True))
     assert "ask for a shorter period" in await house.ask()
 
 

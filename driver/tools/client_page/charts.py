@@ -10,10 +10,10 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from driver.tools.client_page.asking import OnPage, Pages, Quoter, Told
-from driver.tools.history.wording import duration
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter, number
 from driver.tools.tool import tool
+from driver.tools.wording import duration
 
 _PARTS = 24
 _MOST_STATES = 12

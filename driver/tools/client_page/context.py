@@ -7,10 +7,10 @@ from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from driver.tools.client_page.asking import MOST_ROWS, Count, OnPage, Pages, Quoter, Told
-from driver.tools.history.wording import counted
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import tool
+from driver.tools.wording import counted
 
 _MORE = {
     "table": "hsyco_client_get_table_data reads a table's rows.",

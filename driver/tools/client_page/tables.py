@@ -7,10 +7,10 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from driver.tools.client_page.asking import MOST_ROWS, Count, OnPage, Pages, Quoter, Told
-from driver.tools.history.wording import counted
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import tool
+from driver.tools.wording import counted
 
 _MOST_COLUMNS = 100
 _CELL, _CELL_OF_ONE_ROW = 300, 2_000

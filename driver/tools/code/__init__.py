@@ -18,9 +18,9 @@ from driver.site.files.pages import page
 from driver.site.files.search import Search, search
 from driver.site.files.text import Document, is_named_as_log
 from driver.site.tabs import Tab, Tabs
+from driver.tools.children import Children
 from driver.tools.code.edits import Edit, edited
 from driver.tools.code.keystrokes import flush
-from driver.tools.installation.children import Children
 from driver.tools.installation.rows import Lines
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter

@@ -4,10 +4,10 @@ from collections import deque
 from dataclasses import dataclass
 
 from driver.site.devices import Device, as_number
-from driver.tools.history.wording import amount, duration
 from driver.tools.live.finder import Point
 from driver.tools.live.readings import reading
 from driver.tools.presenter import Presenter
+from driver.tools.wording import amount, duration
 from state.history.format import CHANGE, SECOND, Record, Span
 
 _MOST_STATES = 1_000

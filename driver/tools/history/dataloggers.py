@@ -12,12 +12,12 @@ from driver.config.history import DataloggerSettings
 from driver.config.load import Config
 from driver.site.dataloggers import Dataloggers
 from driver.site.devices import words
-from driver.tools.history.deadline import IsLate, until_deadline
-from driver.tools.history.wording import amount, because, counted, duration
 from driver.tools.periods import Period
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
+from driver.tools.threads import IsLate, until_deadline
 from driver.tools.tool import Paged, ToolError, tool
+from driver.tools.wording import amount, because, counted, duration
 from state import database
 from state.dataloggers import QUARTER, Figures
 

@@ -8,13 +8,13 @@ from pydantic import BeforeValidator, Field
 from datapoints.refusal import excerpt
 from driver.config.history import DatasourceSettings
 from driver.config.load import Config
-from driver.tools.history.deadline import IsLate, until_deadline
 from driver.tools.history.sql import Statement, Term
 from driver.tools.history.tables import Opened, opened
-from driver.tools.history.wording import LONGEST_PAGE, counted
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
+from driver.tools.threads import IsLate, until_deadline
 from driver.tools.tool import Paged, ToolError, tool
+from driver.tools.wording import LONGEST_PAGE, counted
 
 _NOT_HSYCOS = "HSYCO's own datasources are not exposed by its public API."
 

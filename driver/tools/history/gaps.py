@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from driver.tools.history.wording import duration
 from driver.tools.presenter import Presenter
+from driver.tools.wording import duration
 from state.history.format import SECOND, Span
 from state.history.reader import Reader
 

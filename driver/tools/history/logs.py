@@ -13,13 +13,13 @@ from pydantic import BeforeValidator, Field
 from driver.config.load import Config
 from driver.logs import LogFiles
 from driver.site.redaction import HSYCO_STAMP
-from driver.tools.history.deadline import IsLate, until_deadline
 from driver.tools.history.logscan import Entry, Format, Scan, Search
-from driver.tools.history.wording import counted, rows_needed
 from driver.tools.periods import Period
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
+from driver.tools.threads import IsLate, until_deadline
 from driver.tools.tool import ToolError, tool
+from driver.tools.wording import counted, rows_needed
 
 _LEVELS = ("debug", "info", "warning", "error")
 _SPELLINGS = {"warn": "warning", "err": "error", "critical": "error", "all": None, "any": None, "both": None}

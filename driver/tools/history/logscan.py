@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from driver.site.redaction import tells_of_conversation, without_secrets
-from driver.tools.history.deadline import IsLate
+from driver.tools.threads import IsLate
 
 _BLOCK = 128 * 1024
 _LONGEST_ENTRY = 16 * 1024

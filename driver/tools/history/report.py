@@ -10,11 +10,11 @@ from driver.site.devices import as_number
 from driver.site.directory import Devices
 from driver.tools.history.course import Course, shown
 from driver.tools.history.gaps import Gaps
-from driver.tools.history.wording import counted, rows_needed
 from driver.tools.live.finder import Point
 from driver.tools.live.readings import ValueTest
 from driver.tools.presenter import Presenter
 from driver.tools.tool import Paged
+from driver.tools.wording import counted, rows_needed
 from state.history.format import CHANGE, COMMAND, FOUND, SECOND, Record, Span
 from state.history.reader import Names, Reader, Selection
 

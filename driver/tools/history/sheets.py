@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from driver.tools.history.deadline import IsLate
+from driver.tools.threads import IsLate
 
 Cell = str | float | None
 # Not a list: the garbage collector would walk them all again and again, and stop the event loop to do it.

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -14,16 +14,15 @@ from datapoints.refusal import Refused, excerpt
 from datapoints.table import Table
 from driver.config.load import Config
 from driver.site.timeline import Timeline
-from driver.tools.history.deadline import read_timeline
 from driver.tools.history.gaps import Gaps
 from driver.tools.history.report import MOST_SUMMED_UP, Question, Report, named
-from driver.tools.history.wording import because, counted
 from driver.tools.live.finder import Finder
-from driver.tools.live.sized import on_thread_if_many
 from driver.tools.periods import Period
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter, number
+from driver.tools.threads import IsLate, on_thread_if_many, until_deadline
 from driver.tools.tool import Arguments, ToolError, tool
+from driver.tools.wording import because, counted
 from state.history.format import CHANGE, COMMAND, FOUND, SECOND, micros
 from state.history.reader import Names, Reader, Selection
 
@@ -193,6 +192,19 @@ class TimelineTools:
             return await read_timeline(self._config, self._timeline, work)
         except TimeoutError:
             raise ToolError(f"there are too many records to read in time{advice}") from None
+
+
+async def read_timeline(config: Config, timeline: Timeline, work: Callable[[Reader], T]) -> T:
+    """With its newest records. A file that proves to be damaged is set aside."""
+
+    def read(is_late: IsLate) -> tuple[T, Reader]:
+        with closing(Reader(timeline.files, is_late)) as reader:
+            return work(reader), reader
+
+    await timeline.batches.written()
+    result, reader = await until_deadline(config, read)
+    await timeline.set_aside_damaged(reader)
+    return result
 
 
 def _matching(text: str, names: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from driver.config.load import Config
 from driver.site.cache import FileCache
 from driver.site.files.sources import Sources, Unsaved, sources_of
-from driver.tools.installation.children import Children
+from driver.tools.children import Children
 from driver.tools.installation.configuration import ConfigurationTools
 from driver.tools.installation.events import EventsTools, RuleProblem
 from driver.tools.installation.java import JavaTools

@@ -12,7 +12,7 @@ from pydantic import Field
 from datapoints.refusal import excerpt
 from driver.site.files.sources import JAR, Sources
 from driver.site.redaction import without_secrets
-from driver.tools.installation.children import Children
+from driver.tools.children import Children
 from driver.tools.installation.jdk import MAX_ERRORS, JavaClass, Jdk
 from driver.tools.installation.source import AsEdited, require_known_sender
 from driver.tools.policy import Caller

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from driver.site.files.sources import JAR, class_names
-from driver.tools.installation.children import Children, Ended
+from driver.tools.children import Children, Ended
 from driver.tools.tool import ToolError
 
 MAX_ERRORS = 100

@@ -11,8 +11,8 @@ from driver.config.load import Config
 from driver.site.files.reach import Reach, clean
 from driver.site.files.search import Findings, Search
 from driver.site.files.shelf import Listing, Shelf
+from driver.tools.children import Children
 from driver.tools.installation import ini
-from driver.tools.installation.children import Children
 from driver.tools.installation.rows import Lines, file_row
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter

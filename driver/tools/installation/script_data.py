@@ -9,8 +9,8 @@ from typing import NamedTuple
 from datapoints.refusal import excerpt
 from driver.config.load import Config
 from driver.sandbox.sandbox import HostError
-from driver.tools.history.deadline import IsLate, until_deadline
 from driver.tools.history.sheets import Sheet, SheetError, read_sheet
+from driver.tools.threads import IsLate, until_deadline
 
 _PIECE_CHARACTERS = 1 << 18
 _PIECE_CELLS = 20_000

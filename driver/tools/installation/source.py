@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from driver.site.files.sources import Sources
-from driver.tools.installation.children import Children
+from driver.tools.children import Children
 from driver.tools.installation.rows import Filter, Lines, file_row
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter

@@ -1,28 +1,12 @@
-"""What these tools share: their data, a thread to work on, and two kinds of argument."""
+"""What these tools share: their data, and two kinds of argument."""
 
-import asyncio
 import re
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated, ParamSpec, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 DATA = Path(__file__).with_name("data")
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-
-class OwnThread:
-    """Work takes turns on it, even after its caller is cancelled, so what it touches needs no lock."""
-
-    def __init__(self) -> None:
-        self._executor = ThreadPoolExecutor(1, "knowledge")
-
-    async def run(self, work: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
-        return await asyncio.wrap_future(self._executor.submit(work, *arguments, **options))
 
 
 def _separated(items: list[str]) -> list[str]:

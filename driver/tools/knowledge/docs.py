@@ -8,11 +8,12 @@ from pydantic import Field
 
 from datapoints.refusal import excerpt
 from driver.config.load import Config
-from driver.tools.knowledge.common import OwnThread, Text
+from driver.tools.knowledge.common import Text
 from driver.tools.knowledge.document import Document, first_lines, folded
 from driver.tools.knowledge.library import Library
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
+from driver.tools.threads import OwnThread
 from driver.tools.tool import Arguments, Paged, ToolError, tool
 from resolvers.guard import FileGuard
 

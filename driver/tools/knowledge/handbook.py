@@ -9,10 +9,11 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from datapoints.refusal import excerpt
-from driver.tools.knowledge.common import Names, OwnThread, Text
+from driver.tools.knowledge.common import Names, Text
 from driver.tools.knowledge.document import Passage, folded
 from driver.tools.knowledge.index import Index
 from driver.tools.policy import Caller
+from driver.tools.threads import OwnThread
 from driver.tools.tool import Arguments, ToolError, tool
 
 FOLDER = Path(__file__).with_name("procedures")

@@ -16,7 +16,7 @@ from driver.site.devices import LINKS, STATES, Device, spelled, telling_words, w
 from driver.site.directory import Devices, Directory
 from driver.site.privacy import Privacy
 from driver.tools.live.roster import Roster
-from driver.tools.live.sized import on_thread_if_many
+from driver.tools.threads import on_thread_if_many
 from driver.tools.tool import ToolError
 
 _NOT_IO = ("$", "ui")

@@ -12,9 +12,9 @@ from driver.site.directory import Devices
 from driver.tools.live.finder import Finder, Point
 from driver.tools.live.readings import counted
 from driver.tools.live.report import Reporter
-from driver.tools.live.sized import on_thread_if_many
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
+from driver.tools.threads import on_thread_if_many
 from driver.tools.tool import Paged, ToolError, tool
 
 _MOST_OTHERS = 10

@@ -10,9 +10,9 @@ from datapoints.table import Table
 from driver.tools.live.finder import Finder, Point
 from driver.tools.live.readings import ValueTest
 from driver.tools.live.report import Reporter
-from driver.tools.live.sized import on_thread_if_many
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
+from driver.tools.threads import on_thread_if_many
 from driver.tools.tool import Paged, ToolError, tool
 
 NO_UI_SESSIONS = "attributes for one session are not available here; leave out session"

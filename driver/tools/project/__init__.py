@@ -4,7 +4,7 @@ from driver.config.load import Config
 from driver.site.projects.drafts import Drafts
 from driver.site.projects.store import Projects
 from driver.site.tabs import Tabs
-from driver.tools.installation.children import Children
+from driver.tools.children import Children
 from driver.tools.presenter import Presenter
 from driver.tools.project.capture import CaptureTools
 from driver.tools.project.desk import Desk

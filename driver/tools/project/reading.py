@@ -11,7 +11,7 @@ from driver.site.projects.document import Element, objects_in
 from driver.site.projects.draft import Draft
 from driver.site.projects.drafts import Unsaved
 from driver.site.projects.selectors import matches
-from driver.tools.installation.children import Children
+from driver.tools.children import Children
 from driver.tools.policy import Caller
 from driver.tools.project.desk import Desk, InProject, OnPage
 from driver.tools.project.paths import Paths, type_of

@@ -11,8 +11,8 @@ from pydantic_core import to_json
 
 from driver.config.history import DatasourceSettings
 from driver.config.load import Config
-from driver.tools.history.deadline import IsLate, until_deadline
 from driver.tools.history.tables import Opened, opened
+from driver.tools.threads import IsLate, until_deadline
 from driver.tools.tool import ToolError
 
 MOST_ROWS = 100_000

@@ -17,7 +17,8 @@ from driver.site.dataloggers import Dataloggers
 from driver.site.directory import Directory
 from driver.site.privacy import Privacy
 from driver.site.timeline import Timeline
-from driver.tools.history.deadline import read_timeline, until_deadline
+from driver.tools.history.timeline import read_timeline
+from driver.tools.threads import until_deadline
 from driver.web.api import Call, route
 from driver.web.status.course import course_of
 from driver.web.status.figures import figures_of
