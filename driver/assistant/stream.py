@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import string
 from collections.abc import Callable
 from datetime import datetime
 from typing import TypeVar
@@ -15,7 +14,8 @@ from state.chat import AnswerEntry, Node
 _SHORT = 200  # characters that are parsed sooner than handed to a thread
 # One long block, such as a table, is parsed again only when it has grown by this part, which keeps the work linear.
 _LONG_BLOCK, _GROWTH = 2_000, 1 / 32
-_WORD = string.ascii_letters + string.digits + string.punctuation
+# Up to the end of Cyrillic: scripts that put no space between words must not be held back.
+_WORD = "€" + "".join(letter for letter in map(chr, range(0x21, 0x530)) if not letter.isspace())
 _LINE_END = re.compile(r"\r\n?|\n")
 
 T = TypeVar("T")
