@@ -73,7 +73,7 @@ class Page:
 
     async def serve(self):
         while not self.feed.socket.closed:
-            question = await self.feed.next()
+            question = (await self.feed.socket.receive_json())["data"]  # however long it is until the next
             self.asked.append((question["method"], question["given"]))
             result = self.answers.get(question["method"])
             if callable(result):
