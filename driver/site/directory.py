@@ -1,13 +1,12 @@
 """The catalog of devices: from systemtopo.txt, the installer's spreadsheet, and failing those, the names."""
 
 import asyncio
-import csv
-import io
 import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from datapoints.index import PatternIndex
 from datapoints.names import Pattern
 from datapoints.refusal import Refused, excerpt
 from driver.config.load import Config
+from driver.site.csv_rows import SAMPLE_ROWS, Row, SheetError, rows_of
 from driver.site.devices import Device, words
 from driver.tasks import wait_at_most
 
@@ -25,6 +25,7 @@ COLUMNS = ("name", "label", "room", "kind", "unit", "states")
 MAX_BYTES = 64 * 2**20
 _MAX_GUESSES = 1_000_000
 _SHORT_WAIT = 0.05
+_LIKE_A_NAME = re.compile(r"\$\S+|[A-Za-z*][\w*-]*+\.\S+")
 _TOPOLOGY_KINDS = {"LIGHT": "light", "DIMMER": "dimmer", "AUTOM": "automation", "VSHUT": "blind"}
 # As HSYCO names them (k.light.21), and as zigbee2mqtt's users do (z.hall_lamp.state).
 _FIELDS = (
@@ -112,25 +113,35 @@ class Devices:
                 self.listed[name] = replace(self._with_families(self.listed.get(name) or _guessed(name)), **facts)
 
     def _rows(self, file: str, text: str) -> Iterator[tuple[str, dict[str, str]]]:
-        # Spreadsheets separate with a semicolon wherever the decimal sign is a comma.
-        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
-        rows = ([" ".join(cell.split()) for cell in row] for row in reader if "".join(row).strip())
+        delimiter, rows = rows_of(text, strict=True)
         try:
-            header = [cell.lower() for cell in next(rows, ["name"])]
-            if "name" not in header:
-                self.problems.append(f"{file}: the first row must name the columns: {', '.join(COLUMNS)}")
-                return
-            if unknown := [column for column in header if column and column not in COLUMNS]:
-                self.problems.append(f"{file}: column {excerpt(unknown[0])} is not one of {', '.join(COLUMNS)}")
-            for row in rows:
-                place = f"{file}, line {reader.line_num}"
-                if any(row[len(header) :]):
+            header = self._header(file, rows)
+            for line, row in rows if header else ():
+                place = f"{file}, line {line}"
+                if len(row) > len(header):
                     self.problems.append(f"{place}: more cells than columns; quote a cell that has {delimiter!r}")
                 else:
-                    yield place, {key: cell for key, cell in zip(header, row, strict=False) if cell and key in COLUMNS}
-        except csv.Error as error:
-            self.problems.append(f"{file}, line {reader.line_num}: {error}; the rest is not read")
+                    cells = zip(header, row, strict=False)
+                    yield place, {key: " ".join(cell.split()) for key, cell in cells if cell and key in COLUMNS}
+        except SheetError as error:
+            self.problems.append(f"{file}, {error}; the rest is not read")
+
+    def _header(self, file: str, rows: Iterator[tuple[int, Row]]) -> list[str]:
+        """Takes the rows up to it. Titles above it are passed over, but not devices, as after sorting the sheet."""
+        above: list[tuple[int, Row]] = []
+        for line, row in islice(rows, SAMPLE_ROWS):
+            if "name" in (header := [cell.lower() for cell in row]):
+                break
+            above.append((line, row))
+        else:
+            if above:
+                self.problems.append(f"{file}: the first row must name the columns: {', '.join(COLUMNS)}")
+            return []
+        if unknown := [column for column in header if column and column not in COLUMNS]:
+            self.problems.append(f"{file}: column {excerpt(unknown[0])} is not one of {', '.join(COLUMNS)}")
+        if devices := [number for number, row in above if any(map(_LIKE_A_NAME.fullmatch, row))]:
+            self.problems.append(f"{file}, line {devices[0]}: a device must be below the column names on line {line}")
+        return header
 
     def _pattern(self, text: str, place: str) -> Pattern | None:
         try:

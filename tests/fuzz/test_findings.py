@@ -5,7 +5,8 @@ import json
 import pytest
 
 from driver.config.mqtt import MirrorSettings
-from driver.tools.history.sheets import SheetError, read_sheet
+from driver.site.csv_rows import SheetError
+from driver.tools.history.sheets import read_sheet
 from driver.tools.session.spreadsheets import as_table
 from driver.tools.tool import ToolError
 from driver.transports.mqtt.devices import Devices

@@ -7,8 +7,9 @@ from driver.check.findings import findings
 from driver.clock import system_clock
 from driver.config.load import load
 from driver.config.secrets import Secrets
+from driver.site.csv_rows import SheetError
 from driver.tools.history.datasources import DatasourceQuery, DatasourceTools
-from driver.tools.history.sheets import SheetError, read_sheet
+from driver.tools.history.sheets import read_sheet
 from driver.tools.presenter import Presenter
 from driver.tools.tool import ToolError
 from tests.support.site import KEY, configure
@@ -139,6 +140,32 @@ async def test_a_model_lists_and_reads_them(site):
 )
 def test_a_sheet_as_people_save_it(text):
     assert read_sheet(text, lambda: False)[:2] == (["day", "kWh"], [("2027-01-30", 1250.5), ("2027-02-01", 2)])
+
+
+@pytest.mark.parametrize(
+    ("headings", "columns"),
+    [
+        ("room,energy,heat,cost\n,kWh,°C,€", "room|energy kWh|heat °C|cost €"),
+        ("room,energy,water,cost\n-,[kWh],(m3)", "room|energy kWh|water m3|cost"),
+        (",Gas,Gas,Oil\nroom,in,out,in", "room|Gas in|Gas out|Oil in"),
+        (",Gas,,Oil\nroom,in,out,in", "room|Gas in|Gas out|Oil in"),
+        ("Place,Gas,Oil,\nroom,in,in,out", "Place room|Gas in|Oil in|Oil out"),
+    ],
+)
+def test_two_rows_can_name_the_columns(headings, columns):
+    sheet = read_sheet(f"{headings}\nHall,1,2,3\nLoft,4,5,6\nYard,7,8,9", bool)
+    assert ("|".join(sheet.columns), sheet.rows[0], len(sheet.rows)) == (columns, ("Hall", 1, 2, 3), 3)
+    assert sheet.notes == ["Lines 1 and 2 together name the columns."]
+
+
+@pytest.mark.parametrize(
+    ("first", "is_noted"),
+    [("Hall,broken", True), ("Hall,n/a", False), (",?", False), ("Hall", False), ("7,off", False)],
+)
+def test_a_first_reading_without_a_number_stays_data(first, is_noted):
+    sheet = read_sheet(f"room,kWh\n{first}\nLoft,4\nYard,5", bool)
+    assert (sheet.columns, len(sheet.rows)) == (["room", "kWh"], 3)
+    assert ["Line 2 is read as data" in note for note in sheet.notes] == [True] * is_noted
 
 
 def test_amounts_are_numbers_and_codes_are_not():

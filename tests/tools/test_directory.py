@@ -28,8 +28,11 @@ def read(folder, sheet=b"", topology=b""):
         SHEET.replace(",", ";") + ";;;;;\n",
         SHEET.replace(",", "\t"),
         '\n Room , NAME,Label,States,Kind,\n\nHall, K.1 , "Café\u00a0 door","1 = Open, 0 = Shut",Contact,',
+        "sep=;\r\n" + SHEET.replace(",", ";"),
+        "sep=|\n" + SHEET.replace(",", "|"),
+        "Villa Rossi, devices;;\nAs of 31.01.2027\n\n" + SHEET.replace(",", ";") + "# the garden is to come\n",
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_a_sheet_reads_the_same_however_it_was_saved(tmp_path, text):
     devices = read(tmp_path, text.encode())
@@ -47,8 +50,11 @@ def test_a_sheet_reads_the_same_however_it_was_saved(tmp_path, text):
         (b"name,label\nk 1,Door", "line 2: 'k 1' is not a name"),
         (b"name,states\nk.1,open", "line 2: expected states such as"),
         (b'name,label\nk.1,"Door\nk.2,Lamp', "the rest is not read"),
+        (b'name,label\nk.1,"Door\nk.2,"Lamp', "line 2: ',' expected after"),
+        (b"sep=,\nTitle\nname,label\nk 1,Door", "line 4: 'k 1' is not a name"),
+        (b"k.1,Door\nname,label\nz.1,Lamp", "line 1: a device must be below the column names on line 2"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_mistake_is_named(tmp_path, data, problem):
     assert problem in read(tmp_path, data).problems[0]

@@ -1,21 +1,16 @@
-"""Reads a CSV file as people save it. What could be read in two ways is said in a note."""
+"""A CSV file as a table of numbers, dates and text. What could be read in two ways is said in a note."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
+from driver.site.csv_rows import SAMPLE_ROWS, Row, SheetError, rows_of
 from driver.tools.threads import IsLate
 
 Cell = str | float | None
-# Not a list: the garbage collector would walk them all again and again, and stop the event loop to do it.
-Row = tuple[str, ...]
 
-_SAMPLE_ROWS = 50
 _MOST_GAPS = 10_000_000
 _GROUPS = " '\u2019"
 # By decimal sign. Codes such as 007, +39051234567 and 192.168.100.200 are no numbers.
@@ -32,11 +27,9 @@ _SIGNS = str.maketrans("\u2212", "-", "€$£")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)\b")
 _DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})(?:[ ,]+(\d\d?)(:\d\d(?::\d\d)?))?", re.ASCII)
 _DATA = re.compile(r"-?\d[\d.,]*|\d+[-/]\d+[-/]\d+([ T][\d:]+)?")
+_FIGURE = re.compile(r"\W*+\d[\W\dTZ]*")
+_NO_VALUE = re.compile(r"[-\u2013\u2014?.]*|#.+|n[./]?[ad]\.?|nan|null|none|unknown|unavailable|error", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?(totale?|totals|sum|summe|gesamt):?", re.IGNORECASE)
-
-
-class SheetError(Exception):
-    """The message says what to fix in the file."""
 
 
 class Sheet(NamedTuple):
@@ -46,11 +39,11 @@ class Sheet(NamedTuple):
 
 
 def read_sheet(text: str, is_late: IsLate, most_rows: int | None = None) -> Sheet:
-    delimiter = max("\t;,", key=lambda sign: _fit(text, sign))
-    rows = _rows(text, delimiter, is_late)
-    header, body = _header(list(islice(rows, _SAMPLE_ROWS)))
-    body += islice(rows, most_rows)
+    delimiter, rows = rows_of(text, is_late)
     notes: list[str] = []
+    headings, body = _headings(list(islice(rows, SAMPLE_ROWS)), notes)
+    header = _titles(headings)
+    body += islice(rows, most_rows)
     if body and _TOTAL.fullmatch(next(filter(None, body[-1][1]))):
         notes.append(f"Line {body.pop()[0]}, a total, is left out.")
     for line, row in body:
@@ -58,7 +51,7 @@ def read_sheet(text: str, is_late: IsLate, most_rows: int | None = None) -> Shee
             raise SheetError(f"line {line} has more cells than there are columns; quote a cell that has {delimiter!r}")
     if len(header) * len(body) > len(text) + _MOST_GAPS:
         raise SheetError(f"most rows have far fewer cells than the {len(header)} columns")
-    cells = [row + ("",) * (len(header) - len(row)) for _, row in body if row != header]
+    cells = [row + ("",) * (len(header) - len(row)) for _, row in body if row not in headings]
     names, columns = list[str](), list[list[Cell]]()
     for index, title in enumerate(header):
         column = [row[index] for row in cells]
@@ -75,48 +68,61 @@ def read_sheet(text: str, is_late: IsLate, most_rows: int | None = None) -> Shee
     return Sheet(names, [row for row in zip(*columns, strict=True)], notes)  # noqa: C416
 
 
-def _fit(text: str, delimiter: str) -> int:
-    """How many of the first rows it splits. A header has no decimal commas, so it decides between , and ;"""
-    try:
-        rows = list(islice(csv.reader(io.StringIO(text[:65_536], newline=""), delimiter=delimiter), _SAMPLE_ROWS))
-    except csv.Error:
-        return 0
-    if delimiter == "\t" and not any("".join(row[1:]).strip() for row in rows):
-        return 0  # stray ones, at the ends of lines
-    return sum(len(row) > 1 for row in rows)
-
-
-def _rows(text: str, delimiter: str, is_late: IsLate) -> Iterator[tuple[int, Row]]:
-    """With their line numbers, and without empty cells at their ends."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line, has_odd_quote = 1, text.count('"') % 2
-    try:
-        for row in reader:
-            if is_late():
-                raise TimeoutError
-            if reader.line_num > line and has_odd_quote:
-                raise csv.Error("a quote is not closed")
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells and not cells[0].startswith(("# ", "```")):
-                yield line, tuple(cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise SheetError(f"line {line}: {error}") from None
-
-
-def _header(rows: list[tuple[int, Row]]) -> tuple[Row, list[tuple[int, Row]]]:
-    """Titles above it are narrower than the table."""
+def _headings(rows: list[tuple[int, Row]], notes: list[str]) -> tuple[list[Row], list[tuple[int, Row]]]:
+    """The one or two rows that name the columns, and those below. Titles above them are narrower than the table."""
     if not rows:
         raise SheetError("it is empty")
     usual, _ = max(Counter(len(row) for _, row in rows).items(), key=lambda item: (item[1], item[0]))
-    wide = (i for i, (_, row) in enumerate(rows) if len(row) >= usual)
-    line, header = rows[start := next(wide)]
+    start = next(index for index, (_, row) in enumerate(rows) if len(row) >= usual)
+    (line, header), end = rows[start], start + 1
     # Years make good names for columns, but other numbers and dates do not.
     if any(_DATA.fullmatch(cell) and not re.fullmatch(r"(19|20)\d\d", cell) for cell in header):
         raise SheetError(f"line {line} looks like data; a row above it must name every column")
-    return header, rows[start + 1 :]
+    below = [row for _, row in rows[end:]]
+    if start and _has_repeats(header) and len(list(filter(None, rows[start - 1][1]))) > 1:
+        start -= 1  # no title, but the groups that tell those columns apart
+    elif worded := _words_above_figures(below):
+        # A row that fills a column of text too may be a reading such as "Hall, broken".
+        filled = {
+            index for index, pair in enumerate(zip(header, below[0], strict=False)) if all(pair) and pair[1] != "-"
+        }
+        if _has_repeats(header) or filled <= worded:
+            end += 1
+        else:
+            notes.append(f"Line {rows[end][0]} is read as data, though it has words where the others have numbers.")
+    if end - start > 1:
+        notes.append(f"Lines {rows[start][0]} and {rows[end - 1][0]} together name the columns.")
+    return [row for _, row in rows[start:end]], rows[end:]
+
+
+def _words_above_figures(rows: list[Row]) -> set[int]:
+    """The columns in which a first row without numbers or dates has a word, such as a unit, above them."""
+    if not rows or any(map(_FIGURE.fullmatch, rows[0])):
+        return set()
+    columns = ([row[index] for row in rows[1:] if index < len(row) and row[index]] for index in range(len(rows[0])))
+    return {
+        index
+        for index, (word, cells) in enumerate(zip(rows[0], columns, strict=True))
+        if not _NO_VALUE.fullmatch(word)
+        and word not in cells
+        and len(list(filter(_FIGURE.fullmatch, cells))) * 2 > len(cells)
+    }
+
+
+def _has_repeats(row: Row) -> bool:
+    return len(set(row) - {""}) < len(row) - row.count("")
+
+
+def _titles(headings: list[Row]) -> Row:
+    """A cell that was merged over several columns is saved in the first of them."""
+    if len(headings) == 1:
+        return headings[0]
+    upper, lower = headings
+    titles, group, is_grouped = [], "", _has_repeats(lower)
+    for above, own in zip_longest(upper, lower, fillvalue=""):
+        group = above or (group if own and is_grouped else "")
+        titles.append(" ".join(dict.fromkeys([group, own.strip("()[]-")])).strip())
+    return tuple(titles)
 
 
 def _typed(name: str, cells: list[str], delimiter: str, notes: list[str]) -> list[Cell]:

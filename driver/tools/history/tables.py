@@ -9,7 +9,8 @@ from typing import NamedTuple
 from driver.config.guarding import guard_of
 from driver.config.history import DatasourceSettings
 from driver.config.load import Config
-from driver.tools.history.sheets import SheetError, read_sheet
+from driver.site.csv_rows import SheetError
+from driver.tools.history.sheets import read_sheet
 from driver.tools.history.sql import add_functions, quoted
 from driver.tools.threads import IsLate
 from driver.tools.tool import ToolError

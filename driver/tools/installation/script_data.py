@@ -9,7 +9,8 @@ from typing import NamedTuple
 from datapoints.refusal import excerpt
 from driver.config.load import Config
 from driver.sandbox.sandbox import HostError
-from driver.tools.history.sheets import Sheet, SheetError, read_sheet
+from driver.site.csv_rows import SheetError
+from driver.tools.history.sheets import Sheet, read_sheet
 from driver.tools.threads import IsLate, until_deadline
 
 _PIECE_CHARACTERS = 1 << 18
