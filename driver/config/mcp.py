@@ -8,7 +8,7 @@ from driver.config.bundles import BUNDLES, selection
 from driver.config.properties import Section
 from driver.config.values import NO_SECRET, Flag, Patterns
 
-SHARED_BUNDLES = frozenset(name for name, surfaces in BUNDLES.items() if "mcp" in surfaces)
+SHARED_BUNDLES = frozenset(name for name, bundle in BUNDLES.items() if "mcp" in bundle.surfaces)
 STRONG_LENGTH = 20
 _STRONG_VARIETY = 8
 _A_YEAR = 365 * 24 * 60

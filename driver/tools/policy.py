@@ -49,7 +49,7 @@ class Caller:
         return self.surface == "client"
 
     def has(self, bundle: str) -> bool:
-        return bundle in self.selected and self.surface in BUNDLES[bundle]
+        return bundle in self.selected and self.surface in BUNDLES[bundle].surfaces
 
     def may_call(self, tool: str) -> bool:
         if (rule := RULES.get(tool)) is None or self.surface not in rule.surfaces:

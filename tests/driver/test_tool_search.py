@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from driver.config.bundles import BUNDLES
 from driver.config.properties import ConfigError
 from driver.tools import catalog
 from driver.tools.policy import ALWAYS_VISIBLE
-from driver.tools.specs import GROUPS, spec_of
+from driver.tools.specs import spec_of
 from sim.provider import Answer, Fault
 from tests.support import media
 from tests.support.site import WIRES
@@ -157,7 +156,7 @@ async def test_the_real_catalog_is_grouped_and_its_writers_are_known(site, wire,
     seen = site.stand_in.requests[-1]
     assert set(seen.tools) - seen.deferred == set(seen.tools) & ALWAYS_VISIBLE != set()
     assert {spec.name for spec in made if spec.writes} == {"hsyco_io_set", "hsyco_vars_set", "hsyco_ui_set"}
-    assert set(GROUPS) == {*BUNDLES, "general"}
+    assert all(spec.group_description.endswith(".") for spec in made)
 
 
 class TestCaching:

@@ -47,6 +47,11 @@ def members(bundle):
     return {name.removeprefix("hsyco_") for name, rule in RULES.items() if rule.bundles[:1] == (bundle,)}
 
 
+def test_these_tools_write():
+    writers = "io_set vars_set ui_set project_apply_edits ce_apply_edits artifact_create artifact_create_many skill_run"
+    assert [name.removeprefix("hsyco_") for name, rule in RULES.items() if rule.writes] == writers.split()
+
+
 def test_there_are_18_bundles_and_75_tools():
     assert (list(BUNDLES), len(RULES)) == (list(DESCRIBED), 75)
 

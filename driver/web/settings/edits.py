@@ -149,7 +149,7 @@ def _profile_faults(saved: Entries, edit: Edit) -> Iterator[tuple[str, str]]:
             yield "base_url", "type the address again: its stored login is not sent to another provider"
     surfaces = {surface for surface in ("manager", "client", "ioserver") if is_true(new.get(surface, ""))}
     for bundle in re.findall(r"[^,\s]+", edit.changes.get("tools", "").lower()):
-        if bundle in BUNDLES and not BUNDLES[bundle] & surfaces:
+        if bundle in BUNDLES and not BUNDLES[bundle].surfaces & surfaces:
             yield "tools", f"nothing that this profile is enabled for can use {bundle}"
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import SecretStr, TypeAdapter, ValidationError
 
-from driver.config.bundles import BUNDLES, PURPOSES
+from driver.config.bundles import BUNDLES
 from driver.config.files import FAMILIES
 from driver.config.profiles import TIERS, Profile
 from driver.config.properties import Section
@@ -79,7 +79,7 @@ _PROVIDER_LABELS = {"openai": "OpenAI", "openai_compatible": "OpenAI-compatible"
 
 @cache
 def all_forms() -> Json:
-    bundles = [{"id": name, "purpose": PURPOSES[name], "surfaces": sorted(on)} for name, on in BUNDLES.items()]
+    bundles = [{"id": name, "purpose": purpose, "surfaces": sorted(on)} for name, (purpose, on) in BUNDLES.items()]
     providers = {
         name: {
             "label": _PROVIDER_LABELS.get(name, name.title()),

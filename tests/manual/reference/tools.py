@@ -4,7 +4,7 @@ from pathlib import Path
 
 from driver.app.parts import open_parts
 from driver.clock import system_clock
-from driver.config.bundles import BUNDLES, PURPOSES, RULES
+from driver.config.bundles import BUNDLES, RULES
 from driver.config.load import load
 from driver.tools.policy import Caller
 from tests.manual.reference.markup import choices, prose, table
@@ -17,7 +17,7 @@ async def page():
     lines = ["# Tools", "", "Each tool in the words that a model gets. [Tools](../tools.md) says how to select them."]
     lines += ["Required arguments are in bold. A tool that gives pages also takes `limit`.", ""]
     for bundle in *BUNDLES, None:
-        lines += [f"## {bundle}", "", f"{PURPOSES[bundle]}.", ""] if bundle else ["## In no bundle", ""]
+        lines += [f"## {bundle}", "", f"{BUNDLES[bundle].purpose}.", ""] if bundle else ["## In no bundle", ""]
         for name in (name for name, rule in RULES.items() if next(iter(rule.bundles), None) == bundle):
             specs = {_SURFACES[surface]: offer[name] for surface, offer in offers.items() if name in offer}
             fullest = max(specs.values(), key=lambda spec: len(spec.parameters["properties"]))
