@@ -1,6 +1,6 @@
-"""Builds the projects and editors, which only a browser can use."""
+"""Builds the sign-ins, projects and editors, which only a browser can use."""
 
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
 
 from driver.clock import Clock
@@ -10,11 +10,15 @@ from driver.site.projects.access import Access
 from driver.site.projects.drafts import Drafts
 from driver.site.projects.store import Projects
 from driver.site.tabs import Tabs
+from driver.tasks import Tasks
 from driver.tools.client_page import client_page_tools
-from driver.tools.code import code_tools
+from driver.tools.code import CodeTools
 from driver.tools.presenter import Presenter
 from driver.tools.project import project_tools
+from driver.web.sign_ins import SignIns
 from resolvers.guard import FileGuard
+from state.home import sign_ins_file
+from state.sign_ins import SignInFile
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +28,12 @@ class Editors:
     drafts: Drafts
     access: Access
     buffers: Buffers
+    sign_ins: SignIns
 
     def tools(self, config: Config, show: Presenter, guard: FileGuard) -> list[object]:
         return [
             *project_tools(config, show, guard, self.tabs, self.projects, self.drafts),
-            *code_tools(config, show, self.tabs, self.buffers),
+            CodeTools(config, show, self.tabs, self.buffers),
             *client_page_tools(config, show, self.tabs),
         ]
 
@@ -37,4 +42,12 @@ async def open_editors(config: Config, clock: Clock, buffers: Buffers, stack: As
     projects = Projects(config)
     drafts = Drafts(config, projects, clock)
     await stack.enter_async_context(drafts.keeping())
-    return Editors(Tabs(config.http.public_url), projects, drafts, Access(config, projects, drafts), buffers)
+    sign_ins = await _open_sign_ins(config, clock, stack)
+    return Editors(Tabs(config.http.public_url), projects, drafts, Access(config, projects, drafts), buffers, sign_ins)
+
+
+async def _open_sign_ins(config: Config, clock: Clock, stack: AsyncExitStack) -> SignIns:
+    file, upkeep = stack.enter_context(closing(SignInFile(sign_ins_file(config.home)))), Tasks()
+    stack.push_async_callback(upkeep.cancel_all)
+    upkeep.start(file.keep_up(), "saving sign-ins")
+    return SignIns(config, file, await file.load(), clock)

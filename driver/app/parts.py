@@ -1,5 +1,6 @@
 """Builds what the surfaces share."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from driver.engine.audit import Audit
 from driver.engine.budget import Ledger
 from driver.engine.engine import Engine
 from driver.engine.providers import Providers
+from driver.logs import LogFiles
 from driver.mcp.approvals import Approvals
 from driver.mcp.tools import ApprovalTools
 from driver.rules import reference
@@ -90,8 +92,7 @@ async def open_parts(
     await directory.without_delay()  # a large catalog is then read before the first question
     show, finder = Presenter(config, clock), Finder(config, table, directory)
     # Before anything reports, so that the timeline misses nothing.
-    timeline, dataloggers = Timeline(config, table, clock), Dataloggers(config, table, clock)
-    history = await stack.enter_async_context(history_tools(config, table, timeline, dataloggers, show, finder))
+    log_files, timeline, dataloggers = await _records(config, clock, table, stack)
 
     site_cameras = await _cameras(config, clock, table, stack) if config.cameras else []
     cameras = CameraResolver((view for camera in site_cameras for view in camera.views()), config.zone)
@@ -118,10 +119,12 @@ async def open_parts(
         editors = await open_editors(config, clock, buffers, stack)
         unsaved = partial(unsaved_sources, editors.tabs, buffers)
     writer = Writer(table, variables, finder.privacy, show)
-    skills = SkillTools(config, table, finder, writer, show, guard)
+    skills = SkillTools(
+        config, table, finder, writer, show, guard, lambda: bool(editors and editors.sign_ins.has_manager())
+    )
     tools = tools_of(
         *live_tools(config, table, writer, finder, site_cameras, cameras, visitors, show),
-        *history,
+        *history_tools(config, table, timeline, dataloggers, log_files, show, finder),
         *installation_tools(config, show, guard, files, cache, rule_problems, unsaved),
         *knowledge_tools(config, show, guard, reference),
         *session_tools(config, show, cache, files),
@@ -151,6 +154,22 @@ async def open_parts(
         skills=skills,
         editors=editors,
     )
+
+
+async def _records(
+    config: Config, clock: Clock, table: Table, stack: AsyncExitStack
+) -> tuple[LogFiles, Timeline, Dataloggers]:
+    log_files = LogFiles(config.home, config.site.log_days, config.site.log_level, config.secrets.mask, clock)
+    timeline, dataloggers = Timeline(config, table, clock), Dataloggers(config, table, clock)
+    if config.site.log_days:
+        await stack.enter_async_context(log_files.keeping())
+        for warning in config.warnings:  # logged before the home was locked
+            log_files.handle(logging.LogRecord("driver.config", logging.WARNING, "", 0, warning, None, None))
+    if config.timeline.days:
+        await stack.enter_async_context(timeline.recording())
+    if dataloggers.settings:
+        await stack.enter_async_context(dataloggers.recording())
+    return log_files, timeline, dataloggers
 
 
 async def _cameras(config: Config, clock: Clock, table: Table, stack: AsyncExitStack) -> "list[SiteCamera]":

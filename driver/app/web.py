@@ -1,13 +1,12 @@
 """Builds what is served over HTTP. A part without its secret is not loaded."""
 
 from collections.abc import Callable
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack
 
 from driver.app.parts import Parts
 from driver.assistant.assistant import Assistant
 from driver.config.values import Address
 from driver.site.visitors import Role
-from driver.tasks import Tasks
 from driver.web.approvals import approvals_api
 from driver.web.audit import audit_api
 from driver.web.chat import chat_api
@@ -25,8 +24,6 @@ from driver.web.sign_ins import SignIns
 from driver.web.status import status_api
 from driver.web.status.budgets import BudgetsApi
 from driver.web.tabs import TabsApi
-from state.home import sign_ins_file
-from state.sign_ins import SignInFile
 
 
 async def serve_http(address: Address, parts: Parts, restart: Callable[[], None], stack: AsyncExitStack) -> None:
@@ -43,12 +40,8 @@ async def serve_http(address: Address, parts: Parts, restart: Callable[[], None]
             config, parts.table, parts.catalog, parts.approvals, parts.cache, parts.visitors, parts.audit, parts.clock
         )
         routes += await stack.enter_async_context(mcp)
-    file = stack.enter_context(closing(SignInFile(sign_ins_file(config.home))))
-    upkeep = Tasks()
-    stack.push_async_callback(upkeep.cancel_all)
-    upkeep.start(file.keep_up(), "saving sign-ins")
-    sign_ins = SignIns(config, file, await file.load(), parts.clock)
-    parts.skills.has_manager = sign_ins.has_manager
+    assert parts.editors
+    sign_ins = parts.editors.sign_ins
     for role, groups in (await _groups(parts, sign_ins, restart, stack)).items():
         routes += Entrance(role, groups, config, sign_ins, parts.visitors).routes()
     await stack.enter_async_context(listening(application(routes, config.http), address, config))

@@ -175,7 +175,3 @@ class CodeTools:
         found = [each for each in await self._buffers.mistakes(place, "\n".join(shown)) if each.line not in hidden]
         rows = (f"\nerror at line {each.line}: {self._show.cell(each.text, 300)}" for each in found[:_MOST_MISTAKES])
         return f"\nEVENTS errors: {len(found)}{' (lines with a secret are not checked)' * bool(hidden)}{''.join(rows)}"
-
-
-def code_tools(config: Config, show: Presenter, tabs: Tabs, buffers: Buffers) -> list[object]:
-    return [CodeTools(config, show, tabs, buffers)]

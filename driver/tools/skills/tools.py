@@ -55,11 +55,18 @@ class Run(Arguments):
 
 class SkillTools:
     def __init__(
-        self, config: Config, table: Table, finder: Finder, writer: Writer, show: Presenter, guard: FileGuard
+        self,
+        config: Config,
+        table: Table,
+        finder: Finder,
+        writer: Writer,
+        show: Presenter,
+        guard: FileGuard,
+        has_manager: Callable[[], bool],
     ) -> None:
         self._config, self._table, self._finder, self._writer, self._show = config, table, finder, writer, show
         self._library, self._running = Library(config, guard), asyncio.Semaphore(AT_ONCE)
-        self.has_manager: Callable[[], bool] = lambda: False  # until there is a web side to ask
+        self._has_manager = has_manager
 
     async def descriptions(self) -> dict[str, str]:
         skills = await asyncio.to_thread(self._library.look)
@@ -82,7 +89,7 @@ class SkillTools:
             raise
 
     async def _carry_out(self, order: Run, caller: Caller, writes: Writes) -> str:
-        callbacks = Callbacks(self._table, self._finder, self._show, writes, caller, self.has_manager)
+        callbacks = Callbacks(self._table, self._finder, self._show, writes, caller, self._has_manager)
         script, source = await asyncio.to_thread(self._script, order)
         result, printed, error = await self._run(source, _as_data(order.input), callbacks, writes)
         # The writes come before what the script says, which may be cut for its length, or be untrue.
