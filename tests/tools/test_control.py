@@ -125,6 +125,15 @@ async def test_with_hsyco_they_are_forwarded_and_a_project_is_no_boundary(site):
         for target in "lamp", "alarm":
             await house.use("ui_set", project="home", object=target, attribute="text", value="x")
         assert (house.hsyco.variables, house.hsyco.ui) == ({"$mode": "away"}, {("lamp", "text"): "x"})
+        await house.use("ui_set", project="home.v2", object="lamp", attribute="text", value="y")
+        assert house.hsyco.ui == {("lamp", "text"): "y"}
+
+
+async def test_a_project_can_have_a_dot_in_its_name_and_an_attribute_cannot(site):
+    call = partial(use, site, await site.start(profile="p.writable = ui.home.v2.*"))
+    await call("ui_set", project="Home.v2", object="a", attribute="text", value="x")
+    assert "ui.home.v2.a.text | x" in await call("ui_query", project="Home.v2")
+    assert "cannot have a dot" in await call("ui_set", project="home.v2", object="a", attribute="b.text", value="x")
 
 
 @pytest.mark.parametrize(

@@ -108,9 +108,11 @@ class ControlTools:
         """For developers: change a widget attribute in a web project."""
         if order.session:
             raise ToolError(NO_UI_SESSIONS)
-        if "." in order.project + order.attribute:
-            raise ToolError("project and attribute cannot have a dot")
-        name = parse_name(f"ui.{order.project}.{order.object}.{order.attribute}")
+        if "." in order.attribute:
+            raise ToolError("an attribute cannot have a dot")
+        # HSYCO sets it in every project, and its link would take a dot in the project for the start of the object.
+        project = "all" if self._table.hosts.expects_link else order.project
+        name = parse_name(f"ui.{project}.{order.object}.{order.attribute}")
         return await self._writer.attribute(name, order.value, caller)
 
     async def _target(self, text: str, value: str, caller: Caller) -> Point:
