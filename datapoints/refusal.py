@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from datapoints.values import shortened
+
 Code = Literal["auth", "busy", "unknown", "readonly", "invalid", "limit", "offline"]
 
 
@@ -29,4 +31,4 @@ class Unsaved(Refused):
 
 def excerpt(text: str, length: int = 64) -> str:
     """Quote somebody's text in a message: short, and on one line."""
-    return repr(text if len(text) <= length else text[:length] + "…")
+    return repr(shortened(text, length))

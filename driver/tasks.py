@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 log = logging.getLogger(__name__)
 
@@ -12,10 +12,16 @@ T = TypeVar("T")
 
 
 class Tasks:
-    """Unlike in a TaskGroup, one task's failure is logged and the others go on."""
+    """Unlike in a TaskGroup, one task's failure is logged and the others go on. Leaving it cancels the rest."""
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.cancel_all()
 
     def __len__(self) -> int:
         return len(self._running)
