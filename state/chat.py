@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationErr
 
 from providers.messages import Message, ToolResult
 from providers.models import Reasoning
-from state.conversation import Damaged
+from state.json_files import Damaged, Header, read_line, require_format
 
 FORMAT = 1
 
@@ -144,17 +144,13 @@ class Record(Head):
         return self.model_dump_json(exclude=unused).encode() + b"\n"
 
 
-class _Header(BaseModel):
-    format: int
-
-
-HEADER = _Header(format=FORMAT).model_dump_json().encode() + b"\n"
+HEADER = Header(format=FORMAT).model_dump_json().encode() + b"\n"
 RESULT_FILE = TypeAdapter(ToolResult)
 TURN_FILE: TypeAdapter[list[Message]] = TypeAdapter(Messages)
 
 
 def decode_head(first: bytes, last: bytes) -> Head:
-    _check(first)
+    require_format(first, FORMAT)
     try:
         return Head.model_validate_json(last)
     except ValidationError:
@@ -162,19 +158,5 @@ def decode_head(first: bytes, last: bytes) -> Head:
 
 
 def decode(lines: Iterator[bytes]) -> Iterator[Record]:
-    _check(next(lines, b""))
-    for number, line in enumerate(lines, 2):
-        try:
-            if line.endswith(b"\n"):
-                yield Record.model_validate_json(line)
-        except ValidationError:
-            raise Damaged(f"line {number} is not valid") from None
-
-
-def _check(header: bytes) -> None:
-    try:
-        version = _Header.model_validate_json(header).format
-    except ValidationError:
-        raise Damaged("line 1 is not valid") from None
-    if version != FORMAT:
-        raise Damaged(f"it has format {version}, and this version of aigen reads format {FORMAT}")
+    require_format(next(lines, b""), FORMAT)
+    yield from (read_line(Record, line, number) for number, line in enumerate(lines, 2) if line.endswith(b"\n"))

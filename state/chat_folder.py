@@ -1,6 +1,5 @@
 """One Assistant conversation on disk: its records, and a file for each large thing. Every call here blocks."""
 
-import itertools
 import mmap
 import os
 import shutil
@@ -11,7 +10,7 @@ from typing import BinaryIO
 
 from state import disk
 from state.chat import HEADER, Head, Record, decode, decode_head
-from state.conversation import Damaged
+from state.json_files import Damaged
 
 _RECORDS = "conversation.jsonl"
 _DELETED = ".deleted"
@@ -66,9 +65,8 @@ class ChatFolder:
     def set_aside(self, error: Damaged | OSError) -> str:
         """Returns a line for the log."""
         reason = error.strerror if isinstance(error, OSError) else error
-        names = (self.path.with_suffix(f".damaged-{number}") for number in itertools.count(1))
         try:
-            aside = self.path.rename(next(name for name in names if not name.exists()))
+            aside = self.path.rename(disk.numbered_aside(self.path))
         except OSError:
             return f"{self.path} cannot be read: {reason}"
         return f"{self.path} was set aside as {aside.name}: {reason}"

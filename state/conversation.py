@@ -4,9 +4,10 @@ from collections import deque
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, Field, NonNegativeInt, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, NonNegativeInt
 
 from providers.messages import Message, Turn
+from state.json_files import Damaged, Header, read_line, require_format
 
 FORMAT = 1
 
@@ -40,14 +41,6 @@ class Conversation:
     turns: tuple[Turn, ...] = ()
 
 
-class Damaged(Exception):
-    """A file that cannot be loaded. The message holds none of its text."""
-
-
-class _Header(BaseModel):
-    format: int
-
-
 class _Record(BaseModel):
     turn: list[Annotated[Message, Field(discriminator="role")]] | None = None
     kept: NonNegativeInt  # how many of the newest turns are history after this record
@@ -57,7 +50,7 @@ class _Record(BaseModel):
 def encode(conversation: Conversation) -> bytes:
     kept = len(conversation.turns)
     turns = (_line(_Record(turn=list(turn), kept=kept)) for turn in conversation.turns)
-    return b"".join([_line(_Header(format=FORMAT)), *turns, encode_update(conversation, None)])
+    return b"".join([_line(Header(format=FORMAT)), *turns, encode_update(conversation, None)])
 
 
 def encode_update(conversation: Conversation, new_turn: Turn | None) -> bytes:
@@ -70,15 +63,10 @@ def decode(data: bytes) -> Conversation:
     *lines, unfinished = data.split(b"\n")
     turns: deque[Turn] = deque()
     state = None
-    for number, line in enumerate(lines, 1):
-        try:
-            if number == 1:
-                if (version := _Header.model_validate_json(line).format) != FORMAT:
-                    raise Damaged(f"it has format {version}, and this version of aigen reads format {FORMAT}")
-                continue
-            record = _Record.model_validate_json(line)
-        except ValidationError:
-            raise Damaged(f"line {number} is not valid") from None
+    if lines:
+        require_format(lines[0], FORMAT)
+    for number, line in enumerate(lines[1:], 2):
+        record = read_line(_Record, line, number)
         if record.turn:
             turns.append(record.turn)
         while len(turns) > record.kept:

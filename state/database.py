@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from itertools import chain
 from pathlib import Path
 
@@ -41,6 +41,16 @@ def open_to_read(path: Path, is_late: Callable[[], bool]) -> sqlite3.Connection:
     database = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=2)
     database.set_progress_handler(is_late, _STEPS_BETWEEN_CHECKS)
     return database
+
+
+def close_written(database: sqlite3.Connection) -> None:
+    """Without a write-ahead log the file stands alone, and can be read on a full disk. It is sound either way."""
+    with closing(database), suppress(sqlite3.Error):
+        database.executescript("PRAGMA busy_timeout=0; PRAGMA journal_mode=DELETE")
+
+
+def size_of(database: sqlite3.Connection) -> int:
+    return int(database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0])
 
 
 def has_tables(database: sqlite3.Connection, version: int) -> bool:

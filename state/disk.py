@@ -1,6 +1,7 @@
 """Writes that survive a crash, and that only the driver's user can read."""
 
 import errno
+import itertools
 import os
 import stat
 import threading
@@ -8,8 +9,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO, Literal
 
 _shared_draft = threading.Lock()
+# Files that are to be set aside as soon as the disk allows, with their new names.
+_unmoved: dict[Path, Path] = {}
 
 
 class StateError(Exception):
@@ -57,21 +61,22 @@ def append(path: Path, data: bytes, *, sync: bool = True) -> None:
 def replace(path: Path, data: bytes) -> None:
     """Afterwards, or after a crash, the file is wholly old or wholly new."""
     make_folder(path.parent)
-    draft = path.with_name(path.name + ".tmp")
-    try:
-        with open(draft, "wb", opener=private) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    sync_folder(path.parent)
+    _move_aside(path)
+    with _replacing(path, path.with_name(path.name + ".tmp"), "wb") as file:
+        file.write(data)
 
 
-def set_aside(path: Path) -> Path:
+def set_aside(path: Path, aside: Path | None = None) -> Path:
     """For a file that is damaged or from a later version, so that no save destroys it. Returns its new name."""
-    return path.rename(path.with_name(f"{path.name}.{time.time_ns()}.damaged"))
+    aside = _unmoved[path] = aside or path.with_name(f"{path.name}.{time.time_ns()}.damaged")
+    with if_disk_allows():
+        _move_aside(path)
+    return aside
+
+
+def numbered_aside(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.damaged-{number}") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
 
 
 def sweep(folder: Path) -> None:
@@ -94,20 +99,12 @@ def replace_shared(link: Path, data: bytes) -> None:
     draft = path.with_name(f".{path.name}.aigen.tmp")
     with _shared_draft:
         draft.unlink(missing_ok=True)
-        try:
-            with open(draft, "xb", opener=private) as file:
-                descriptor = file.fileno()
-                for owner in (-1, old.st_gid), (old.st_uid, -1):
-                    with suppress(PermissionError):
-                        os.fchown(descriptor, *owner)
-                os.fchmod(descriptor, stat.S_IMODE(old.st_mode) if exists else old.st_mode & 0o664)
-                file.write(data)
-                file.flush()
-                os.fsync(descriptor)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    sync_folder(path.parent)
+        with _replacing(path, draft, "xb") as file:
+            for owner in (-1, old.st_gid), (old.st_uid, -1):
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), *owner)
+            os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode) if exists else old.st_mode & 0o664)
+            file.write(data)
 
 
 def sync_folder(path: Path) -> None:
@@ -116,3 +113,23 @@ def sync_folder(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def _replacing(path: Path, draft: Path, mode: Literal["wb", "xb"]) -> Iterator[BinaryIO]:
+    try:
+        with open(draft, mode, opener=private) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def _move_aside(path: Path) -> None:
+    if path in _unmoved:
+        with suppress(FileNotFoundError):
+            path.rename(_unmoved[path])
+        del _unmoved[path]

@@ -1,7 +1,6 @@
 """An I/O server's saved sessions: a file each, written in order by one thread."""
 
 import asyncio
-import itertools
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,7 +8,8 @@ from pathlib import Path
 
 from providers.messages import Turn
 from state import disk
-from state.conversation import Conversation, Damaged, decode, encode, encode_update
+from state.conversation import Conversation, decode, encode, encode_update
+from state.json_files import Damaged
 from state.outage import Outage
 
 _SUFFIX = ".jsonl"
@@ -75,7 +75,8 @@ class SessionStore:
                 loaded.conversations[path.stem] = self._read(path)
             except (Damaged, OSError) as error:
                 reason = error.strerror if isinstance(error, OSError) else error
-                loaded.problems.append(f"{path.name} was set aside as {_set_aside(path).name}: {reason}")
+                aside = disk.set_aside(path, disk.numbered_aside(path))
+                loaded.problems.append(f"{path.name} was set aside as {aside.name}: {reason}")
         return loaded
 
     def _read(self, path: Path) -> Conversation:
@@ -126,8 +127,3 @@ def _delete(path: Path) -> None:
         path.stat()  # a read-only disk refuses to delete even what is not there
         path.unlink()
         disk.sync_folder(path.parent)
-
-
-def _set_aside(path: Path) -> Path:
-    names = (path.with_name(f"{path.name}.damaged-{number}") for number in itertools.count(1))
-    return path.rename(next(name for name in names if not name.exists()))

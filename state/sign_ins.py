@@ -1,18 +1,16 @@
 """The browsers that are signed in, kept so that a restart signs nobody out."""
 
 import asyncio
-import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel
 
 from state import disk
+from state.json_files import read_or_set_aside
 from state.outage import RETRY_PAUSE, Outage
-
-log = logging.getLogger(__name__)
 
 
 class SignIn(BaseModel):
@@ -34,15 +32,8 @@ class SignInFile:
         self._outage, self._unsaved = Outage(f"sign-ins in {path}"), b""
 
     async def load(self) -> dict[str, SignIn]:
-        try:
-            return _File.model_validate_json(await asyncio.to_thread(self._path.read_bytes)).sign_ins
-        except FileNotFoundError:
-            return {}
-        except (OSError, ValidationError):
-            log.warning("%s cannot be read, so it is set aside and everyone signs in again", self._path)
-            with suppress(OSError):
-                await asyncio.to_thread(disk.set_aside, self._path)
-            return {}
+        file = await asyncio.to_thread(read_or_set_aside, _File, self._path, "everyone signs in again")
+        return file.sign_ins if file else {}
 
     async def save(self, sign_ins: dict[str, SignIn]) -> None:
         await asyncio.wrap_future(self._writer.submit(self._write, _File(sign_ins=sign_ins).model_dump_json().encode()))

@@ -22,7 +22,7 @@ from driver.site.visitors import Person
 from driver.tasks import Tasks
 from state.chat import Entry, Head, KeptTurn, Record, Step, Summary, Totals
 from state.chat_folder import ChatFolder
-from state.conversation import Damaged
+from state.json_files import Damaged
 from state.outage import Outage
 
 log = logging.getLogger(__name__)

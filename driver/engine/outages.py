@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from driver.engine.provider import Provider
 from providers.errors import Failure
-from state.outage_log import OutageLog
+from state.outage import OutageLog
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from datapoints.table import Change, Table
 from driver.config.secrets import Secrets
 from driver.site.cameras import SiteCamera
 from resolvers.errors import Unavailable
-from state.outage_log import OutageLog
+from state.outage import OutageLog
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from datapoints.refusal import Refused
 from datapoints.table import Table
 from driver.config.secrets import Secrets
 from driver.tasks import wait_at_most
-from state.outage_log import OutageLog
+from state.outage import OutageLog
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from datapoints.names import Pattern
 from datapoints.refusal import Refused, Unconfirmed
 from datapoints.table import Source, Table
 from driver.config.values import NAME
-from state.outage_log import OutageLog
+from state.outage import OutageLog
 
 log = logging.getLogger(__name__)
 

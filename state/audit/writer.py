@@ -3,7 +3,7 @@
 import base64
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import date
 from functools import partial
 from itertools import groupby
@@ -43,9 +43,7 @@ class Writer:
 
     def close(self) -> None:
         if self._open:
-            # Without a write-ahead log the file stands alone, and can be read on a full disk.
-            with closing(self._open[1]) as file, suppress(sqlite3.Error):
-                file.executescript("PRAGMA busy_timeout=0; PRAGMA journal_mode=DELETE")
+            database.close_written(self._open[1])
         self._open = None
 
     def _add(self, day: date, earlier: Part | None, records: list[Record]) -> None:
@@ -61,11 +59,8 @@ class Writer:
     def _part_for(self, day: date) -> Part:
         if self._open and not self._open[0].path.exists():  # somebody has cleared the folder
             self.close()
-        if self._open and self._open[0].day == day:
-            part, file = self._open
-            (size,) = file.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
-            if size < self._files.part_bytes:
-                return part
+        if self._open and self._open[0].day == day and database.size_of(self._open[1]) < self._files.part_bytes:
+            return self._open[0]
         self.close()
         self._files.prune(part := self._files.part_for(day))
         return part

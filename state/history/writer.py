@@ -23,7 +23,7 @@ class _File:
 
     @property
     def size(self) -> int:
-        return int(self._one("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"))
+        return database.size_of(self._database)
 
     def add(self, records: Sequence[Record], spans: Iterable[Span]) -> None:
         with self._database:
@@ -35,15 +35,13 @@ class _File:
                 extend = "UPDATE spans SET stop = :stop WHERE stop = :start AND trouble = :trouble AND root = :root"
                 if not self._database.execute(extend, span._asdict()).rowcount:
                     database.insert(self._database, "spans", [span])
-            if self._one("SELECT coalesce(max(rowid), 0) FROM inbox") >= INBOX_ROWS:
+            if self._database.execute("SELECT coalesce(max(rowid), 0) FROM inbox").fetchone()[0] >= INBOX_ROWS:
                 self._sort_inbox()
 
     def close(self) -> None:
-        # Without a write-ahead log the file stands alone, and can be read on a full disk. It is sound either way.
-        with closing(self._database), suppress(sqlite3.Error):
-            with self._database:
-                self._sort_inbox()
-            self._database.executescript("PRAGMA busy_timeout=0; PRAGMA journal_mode=DELETE")
+        with suppress(sqlite3.Error), self._database:
+            self._sort_inbox()
+        database.close_written(self._database)
 
     def _sort_inbox(self) -> None:
         self._database.execute("INSERT OR IGNORE INTO records SELECT * FROM inbox ORDER BY name, time")
@@ -57,9 +55,6 @@ class _File:
         database.insert(self._database, table, new)
         ids.update((text, number) for number, text in new)
         return ids
-
-    def _one(self, query: str) -> int:
-        return int(self._database.execute(query).fetchone()[0])
 
 
 class Writer:

@@ -1,6 +1,7 @@
 import asyncio
 import errno
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -122,6 +123,22 @@ async def test_a_damaged_file_is_set_aside_and_the_rest_load(site, caplog, damag
     assert "confidential" not in caplog.text
 
 
+@pytest.mark.parametrize("name", ["drivers/aigen/aigen/sessions/gate.jsonl", "variables.json"])
+async def test_a_damaged_file_on_a_read_only_disk_stops_no_start_and_is_not_written_over(site, monkeypatch, name):
+    def refuse(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    (path := site.home / "state" / name).parent.mkdir(parents=True)
+    path.write_text("rubbish\n")
+    with monkeypatch.context() as read_only:
+        read_only.setattr(Path, "rename", refuse)
+        client = await site.start(session_persist=True)
+    await client.ask("hello", "gate")
+    await client.write("$mode!", "away")
+    assert [aside.read_text() for aside in path.parent.glob("*.damaged*")] == ["rubbish\n"]
+    assert '"format"' in path.read_text()
+
+
 @pytest.mark.parametrize("failing", [1, 2])
 async def test_a_turn_that_cannot_be_saved_says_so_and_the_file_recovers(site, monkeypatch, failing):
     client = await site.start(session_persist=True)
@@ -129,9 +146,9 @@ async def test_a_turn_that_cannot_be_saved_says_so_and_the_file_recovers(site, m
     await client.ask("first")
     append, writes = disk.append, iter(range(1, 100))
 
-    def append_half(path, data):
-        if next(writes) != failing:
-            return append(path, data)
+    def append_half(path, data, **options):
+        if path.suffix != ".jsonl" or next(writes) != failing:  # the log appends too
+            return append(path, data, **options)
         append(path, data[: len(data) // 2])
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -152,11 +169,11 @@ async def test_a_command_while_the_turn_is_being_saved_is_not_lost(site, monkeyp
     await client.ask("first")
     append, writing, go_on = disk.append, threading.Event(), threading.Event()
 
-    def slow_append(path, data):
+    def slow_append(path, data, **options):
         if b"second" in data:
             writing.set()
             go_on.wait(20)
-        append(path, data)
+        append(path, data, **options)
 
     monkeypatch.setattr(disk, "append", slow_append)
     await client.write("aigen.session.s.send", "second")

@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from state.outage_log import STEADY, OutageLog
+from state.outage import STEADY, OutageLog
 
 
 @pytest.fixture

@@ -1,21 +1,19 @@
 """The open files as they are kept over a restart. It all blocks."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from datapoints.refusal import Refused
 from driver.site.buffers.buffer import Buffer
 from driver.site.buffers.places import Places
 from driver.site.buffers.saved import Lines, Saved
-from state.disk import replace, set_aside
+from state.disk import replace
+from state.json_files import read_or_set_aside
 from state.outage import Outage
-
-log = logging.getLogger(__name__)
 
 
 class _Kept(BaseModel):
@@ -58,17 +56,9 @@ def store(file: Path, home: Path, buffers: Sequence[Buffer], outage: Outage) -> 
 
 
 def restore(file: Path, home: Path, places: Places) -> list[Buffer]:
-    try:
-        all_kept = _File.model_validate_json(file.read_bytes()).buffers
-    except FileNotFoundError:
-        return []
-    except (OSError, ValidationError):
-        log.error("%s cannot be read, so it is set aside and the Code Editor starts with no open file", file)
-        with suppress(OSError):
-            set_aside(file)
-        return []
+    found = read_or_set_aside(_File, file, "the Code Editor starts with no open file")
     buffers = []
-    for kept in all_kept:
+    for kept in found.buffers if found else ():
         place = places.at(home / kept.path)._replace(name=kept.name)
         with suppress(Refused):
             if kept.lines is not None:

@@ -1,17 +1,16 @@
 """Unsaved edits, kept so that a restart loses none."""
 
-import logging
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from state import disk
 from state.home import project_draft_file
+from state.json_files import give_up, read_or_set_aside
 from state.outage import Outage
 
-log = logging.getLogger(__name__)
+_LOSS = "the Project Editor starts without its unsaved edits"
 
 
 class Kept(BaseModel):
@@ -32,19 +31,10 @@ class DraftFile:
         self.outage = Outage(f"Project Editor's unsaved edits in {self._path}")
 
     def read(self) -> Kept | None:
-        try:
-            return Kept.model_validate_json(self._path.read_bytes())
-        except FileNotFoundError:
-            return None
-        except (OSError, ValidationError):
-            self.set_aside()
-            return None
+        return read_or_set_aside(Kept, self._path, _LOSS)
 
     def set_aside(self) -> None:
-        aside = self._path
-        with suppress(OSError):
-            aside = disk.set_aside(self._path)
-        log.warning("the Project Editor's unsaved edits cannot be read; they are kept in %s", aside)
+        give_up(self._path, _LOSS)
 
     def write(self, kept: Kept | None) -> bool:
         try:

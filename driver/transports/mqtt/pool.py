@@ -20,7 +20,7 @@ from driver.tasks import wait_at_most
 from driver.transports.mqtt.broker import Broker
 from driver.transports.mqtt.connection import Answer, Connection, Message, connected
 from driver.transports.mqtt.sharing import require_sharing, shared
-from state.outage_log import OutageLog
+from state.outage import OutageLog
 
 log = logging.getLogger(__name__)
 
