@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import socket
 import ssl
 from collections.abc import Awaitable, Callable
@@ -21,6 +22,8 @@ LONGEST_RETRY = 5
 # Rules should start with the building's state at hand, but not wait long for it.
 _FIRST_TRY_WAIT = 3
 _UNTRIED = "not connected yet"
+# In an outage, a new reason is news only if it names something to mend.
+_SETTING = re.compile(r" (mqtt|hsyco|line)\.[a-z]")
 
 
 class Down(Exception):
@@ -87,7 +90,9 @@ class Status:
 
     def _log(self, error: str) -> None:
         if error:
-            self._outage.failed(f"{self._subject} is offline: {error}")
+            cause = error if _SETTING.search(error) else None
+            if cause or not self._outage.is_down:
+                self._outage.failed(f"{self._subject} is offline: {error}", cause)
         elif self._tried.is_set():
             self._outage.ended(f"{self._subject} is online")
         else:
