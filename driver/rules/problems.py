@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from datapoints import origins
@@ -97,6 +98,7 @@ class Problems:
         return problem._replace(text=self._mask(problem.text)[:_MAX_TEXT], time=self._clock())
 
     def _publish(self) -> None:
-        newest = next(reversed(self._of_running.values()))[0] if self._of_running else next(iter(self._of_loading), "")
+        newest_first = (met.problem for met in reversed(self._of_running.values()))
+        shown = next(chain(newest_first, self._of_loading), "")
         count = len(self._of_loading) + len(self._of_running)
-        self._table.commit({"driver.rules.error": str(newest), "driver.rules.errors": str(count)}, origins.DRIVER)
+        self._table.commit({"driver.rules.error": str(shown), "driver.rules.errors": str(count)}, origins.DRIVER)

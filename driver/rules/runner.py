@@ -9,7 +9,6 @@ from datapoints import origins
 from datapoints.table import Table
 from driver.clock import Clock
 from driver.config.load import Config
-from driver.rules import reference
 from driver.rules.actions import Actions
 from driver.rules.agenda import Agenda
 from driver.rules.causes import MAX_ROUNDS, Echoes, Run
@@ -35,8 +34,6 @@ SETTLE = 0.2
 
 
 class Rules:
-    reference = reference.SECTIONS
-
     def __init__(self, config: Config, table: Table, variables: Variables, clock: Clock) -> None:
         self._config, self._table, self._variables = config, table, variables
         self._tasks = Tasks()

@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, ParamSpec, TypeVar
 
+from driver.config.load import Config
+from driver.tools.threads import seconds_to_run
 from driver.tools.tool import ToolError
 from resolvers.errors import Unavailable
 
@@ -30,9 +32,8 @@ class Ended(NamedTuple):
 
 
 class Children:
-    def __init__(self, tool_seconds: float) -> None:
-        # Before the tool's own deadline, whose message could not name the cause.
-        self._seconds = 0.9 * tool_seconds
+    def __init__(self, config: Config) -> None:
+        self._seconds = seconds_to_run(config)
         self._running = asyncio.Semaphore(AT_ONCE)
 
     async def call(self, function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:

@@ -17,6 +17,11 @@ FEW = 250
 _LONGEST = 20
 
 
+def seconds_to_run(config: Config) -> float:
+    """For a script or process: within the tool's own deadline, whose message could not name the cause."""
+    return 0.9 * config.limits.tool_seconds
+
+
 async def on_thread_if_many(size: int, work: Callable[..., T], *arguments: object) -> T:
     return work(*arguments) if size <= FEW else await asyncio.to_thread(work, *arguments)
 

@@ -1,4 +1,7 @@
-"""Amounts and lengths of time in results."""
+"""Counts, lists, amounts and lengths of time in results."""
+
+from collections.abc import Iterable
+from itertools import islice
 
 from driver.tools.policy import Caller
 from driver.tools.presenter import number
@@ -11,6 +14,11 @@ LONGEST_PAGE = 1_000
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def first_of(names: Iterable[str], most: int) -> str:
+    shown = list(islice(names, most + 1))
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
 
 
 def because(cause: str, caller: Caller) -> str:

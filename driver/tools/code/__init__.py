@@ -4,8 +4,9 @@ import asyncio
 import io
 from contextlib import suppress
 from functools import partial
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from datapoints.refusal import Refused, excerpt
 from driver.config.load import Config
@@ -22,6 +23,7 @@ from driver.tools.children import Children
 from driver.tools.code.edits import Edit, edited
 from driver.tools.code.keystrokes import flush
 from driver.tools.installation.rows import Lines
+from driver.tools.leniency import as_list
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import Arguments, Paged, ToolError, tool
@@ -45,14 +47,14 @@ class BufferSearch(Paged):
 
 class Edits(File):
     revision: str = Field(description="From the last read or search")
-    edits: list[Edit] = Field(min_length=1, max_length=100)
+    edits: Annotated[list[Edit], BeforeValidator(as_list)] = Field(min_length=1, max_length=100)
 
 
 class CodeTools:
     def __init__(self, config: Config, show: Presenter, tabs: Tabs, buffers: Buffers) -> None:
         self._secrets, self._show, self._tabs, self._buffers = config.secrets, show, tabs, buffers
         self._seconds = config.limits.tool_seconds
-        self._children = Children(self._seconds)
+        self._children = Children(config)
 
     @tool
     async def ce_read_file(self, lines: Lines, caller: Caller) -> str:

@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BeforeValidator
-
 from datapoints.refusal import excerpt
 from driver.config.history import DataloggerSettings
 from driver.config.load import Config
 from driver.site.dataloggers import Dataloggers
 from driver.site.devices import words
+from driver.tools.leniency import loose_choice
 from driver.tools.periods import Period
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
@@ -29,14 +28,9 @@ _STEPS = {"hourly": "hour", "daily": "day", "monthly": "month"}
 _DAY = 86_400
 
 
-def _step(given: object) -> object:
-    word = str(given).strip().lower().removesuffix("s")
-    return _STEPS.get(word, word)
-
-
 class DataloggerQuery(Period):
     name: str | None = None
-    by: Annotated[Step | None, BeforeValidator(_step)] = None
+    by: Annotated[Step | None, loose_choice(_STEPS)] = None
 
 
 class DataloggerTools:

@@ -8,12 +8,13 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from driver.config.load import Config
 from driver.logs import LogFiles
 from driver.site.redaction import HSYCO_STAMP
 from driver.tools.history.logscan import Entry, Format, Scan, Search
+from driver.tools.leniency import loose_choice
 from driver.tools.periods import Period
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
@@ -48,15 +49,10 @@ _PART = re.compile(r"^\[[\w.]+\] ")
 _LONGEST_TEXT = 500
 
 
-def _choice(given: object) -> object:
-    word = str(given).strip().lower().removesuffix("s")
-    return _SPELLINGS.get(word, word)
-
-
 class LogQuery(Period):
     query: str | None = Field(None, description="plain text")
-    level: Annotated[Literal["debug", "info", "warning", "error"] | None, BeforeValidator(_choice)] = None
-    source: Annotated[Literal["driver", "hsyco"] | None, BeforeValidator(_choice)] = None
+    level: Annotated[Literal["debug", "info", "warning", "error"] | None, loose_choice(_SPELLINGS)] = None
+    source: Annotated[Literal["driver", "hsyco"] | None, loose_choice(_SPELLINGS)] = None
 
 
 class LogTools:

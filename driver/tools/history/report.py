@@ -11,7 +11,7 @@ from driver.site.directory import Devices
 from driver.tools.history.course import Course, shown
 from driver.tools.history.gaps import Gaps
 from driver.tools.live.finder import Point
-from driver.tools.live.readings import ValueTest
+from driver.tools.live.readings import ValueTest, title
 from driver.tools.presenter import Presenter
 from driver.tools.tool import Paged
 from driver.tools.wording import counted, rows_needed
@@ -168,5 +168,4 @@ class Report:
 
 
 def named(devices: Devices, name: str, show: Presenter) -> str:
-    label = devices.describe(name).label
-    return show.cell(f"{label} ({name})" if label else name, 300)
+    return show.cell(title(devices.describe(name)), 300)

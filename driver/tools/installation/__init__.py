@@ -30,7 +30,7 @@ def installation_tools(
     rule_problems: Callable[[], Sequence[RuleProblem]],
     unsaved: Callable[[], Awaitable[Mapping[Path, Unsaved]]] | None = None,
 ) -> list[object]:
-    sources, children = sources_of(config, guard), Children(config.limits.tool_seconds)
+    sources, children = sources_of(config, guard), Children(config)
 
     async def as_edited() -> Sources:
         return replace(sources, unsaved=await unsaved()) if unsaved else sources

@@ -1,23 +1,25 @@
 """A model's own JavaScript, for arithmetic and analysis. It can reach nothing of the building."""
 
 import asyncio
-import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from driver.config.load import Config
 from driver.sandbox.once import MAX_OUTPUT, run_once
 from driver.sandbox.sandbox import HostFunction, Limits, Overran
 from driver.site.cache import FileCache
 from driver.tools.installation.script_data import ScriptData, Source
+from driver.tools.leniency import as_text
 from driver.tools.policy import Caller
 from driver.tools.session.holdings import NO_RESULTS, NO_UPLOADS, attachment, earlier_result
 from driver.tools.session.maker import Maker
 from driver.tools.session.reader import Reader
 from driver.tools.session.spreadsheets import as_table
+from driver.tools.threads import seconds_to_run
 from driver.tools.tool import Arguments, ToolError, tool
 from providers.json_text import read_json
 from resolvers.documents import SPREADSHEETS
@@ -37,7 +39,9 @@ _MAX_OUTPUT_WITH_ERROR = 500
 
 class Script(Arguments):
     code: str = Field(min_length=1, max_length=100_000)
-    input: str | None = Field(None, max_length=1_000_000, description="Text or JSON for the variable input")
+    input: Annotated[str | None, BeforeValidator(as_text)] = Field(
+        None, max_length=1_000_000, description="Text or JSON for the variable input"
+    )
     result_id: str = Field("", max_length=200, description="An earlier result, whose text is the variable earlier")
     attachments: list[str] = Field(
         [],
@@ -48,11 +52,6 @@ class Script(Arguments):
     save_as: str = Field(
         "", max_length=1_000, description="A file name, to make the result a download; rows become CSV in a .csv"
     )
-
-    @field_validator("input", mode="before")
-    @classmethod
-    def _as_text(cls, given: object) -> str:
-        return given if isinstance(given, str) else json.dumps(given)
 
     @field_validator("attachments", mode="before")
     @classmethod
@@ -108,8 +107,7 @@ class ScriptTools:
         if script.result_id:
             sources.append(Source("", (await earlier_result(caller, script.result_id)).text))
         data, megabytes = ScriptData(self._config, sources), sum(len(source.text) for source in sources) // MB
-        # Within the tool's own deadline, whose message could not name the cause.
-        seconds = min(LIMITS.seconds + megabytes * _MORE_EACH_MB.seconds, 0.9 * self._config.limits.tool_seconds)
+        seconds = min(LIMITS.seconds + megabytes * _MORE_EACH_MB.seconds, seconds_to_run(self._config))
         limits = Limits(seconds, LIMITS.memory_mb + megabytes * _MORE_EACH_MB.memory_mb)
         functions: dict[str, HostFunction] = {"begin": data.begin, "more": data.more}
         result, output, error = await run_once(_RUNNER, given, functions, limits, self._config.zone)

@@ -20,6 +20,8 @@ _JAVA_NOTE = (
     "Java runs inside HSYCO, not in aigen's rules. HSYCO does not expose its reference, so this is only what its public"
     " pages confirm and what aigen's link assumes."
 )
+_RULES_PAGE = "docs/rules.md"
+_EXAMPLE = re.compile(r"^```events\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _NAME = re.compile(r"\$\w+:\w+\$|\$?[A-Za-z_][\w.]*")
 _SPELLINGS = {"js": "javascript", "event": "events", "rule": "events", "rules": "events"}
 LanguageName = Annotated[
@@ -84,7 +86,7 @@ class CodeReference:
         for group, forms in self._sections.items():
             language = "javascript" if group.startswith("JavaScript") else "events"
             section = "JavaScript" if language == "javascript" else "Events" if group == "events" else "Actions"
-            entries += [Entry(language, group, form, forms[form], ("docs/rules.md", section)) for form in forms]
+            entries += [Entry(language, group, form, forms[form], (_RULES_PAGE, section)) for form in forms]
         for group, forms in tomllib.loads((DATA / "java.toml").read_text("utf-8")).items():
             page = "docs/hsyco-link.md", "What is documented"
             entries += [Entry("java", group, form, forms[form], page) for form in forms]
@@ -164,8 +166,8 @@ def _explanation(page: tuple[str, str], names: list[str]) -> Iterator[str]:
 
 
 def _examples(names: list[str]) -> list[str]:
-    """Of the rules that the manual begins with, those that use these names."""
-    rules = manual()["docs/rules.md"].text.split("```")[1].removeprefix("events").strip().split("\n\n")
+    """Of the rules on the manual's page, those that use these names."""
+    rules = (rule for code in _EXAMPLE.findall(manual()[_RULES_PAGE].text) for rule in code.strip().split("\n\n"))
     return [rule for rule in rules if _mentions(rule, names)]
 
 

@@ -15,6 +15,7 @@ from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.threads import OwnThread
 from driver.tools.tool import Arguments, Paged, ToolError, tool
+from driver.tools.wording import first_of
 from resolvers.guard import FileGuard
 
 _SCOPE = "These are aigen's manual and the site's documents; HSYCO does not expose its own documentation."
@@ -150,7 +151,7 @@ class Docs:
         return [f"Left out of docs.folders: {'; '.join(parts)}"] if parts else []
 
     def _some(self, names: list[str], most: int) -> str:
-        return ", ".join(self._show.cell(name, 100) for name in names[:most]) + (", …" if names[most:] else "")
+        return first_of((self._show.cell(name, 100) for name in names), most)
 
 
 def _flat(markdown: str) -> str:

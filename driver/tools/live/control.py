@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -11,6 +10,7 @@ from datapoints.names import parse_name, root_of
 from datapoints.refusal import excerpt
 from datapoints.table import Table
 from driver.site.trail import current_trail
+from driver.tools.leniency import as_list
 from driver.tools.live.dialect import as_device_takes
 from driver.tools.live.finder import Finder, Point
 from driver.tools.live.readings import title
@@ -18,7 +18,7 @@ from driver.tools.live.state import NO_UI_SESSIONS
 from driver.tools.live.writer import MAX_VALUE, MAX_WRITES, Writer, write_of
 from driver.tools.policy import Caller
 from driver.tools.tool import Arguments, ToolError, tool
-from providers.json_text import read_json
+from driver.tools.wording import first_of
 
 _MOST_CANDIDATES = 12
 
@@ -33,18 +33,14 @@ class Setting(Arguments):
 
 
 class IoSet(Arguments):
-    values: list[Setting] = Field(min_length=1, max_length=MAX_WRITES)
+    values: Annotated[list[Setting], BeforeValidator(as_list)] = Field(min_length=1, max_length=MAX_WRITES)
 
     @model_validator(mode="before")
     @classmethod
-    def _as_list(cls, given: Any) -> Any:
-        """Small models leave out the list, or write it as text. Neither leaves doubt about what they mean."""
-        values = given.get("values", [given] if "name" in given else None) if isinstance(given, dict) else None
-        with suppress(ValueError):
-            values = read_json(values) if isinstance(values, str) else values
-        if values is None or ("values" in given and len(given) > 1):
-            return given
-        return {"values": [values] if isinstance(values, dict) else values}
+    def _as_values(cls, given: Any) -> Any:
+        """Small models give one setting in place of `values`, which leaves no doubt about what they mean."""
+        is_one = isinstance(given, dict) and "name" in given and "values" not in given
+        return {"values": [given]} if is_one else given
 
 
 class VarsSet(Arguments):
@@ -134,8 +130,7 @@ class ControlTools:
         is_partial = "*" in text or points[0].device.name.startswith(text.lower())
         if len(points) == 1 and not note and not is_partial:
             return points[0]
-        names = ", ".join(title(point.device) for point in points[:_MOST_CANDIDATES])
-        more = ", …" if len(points) > _MOST_CANDIDATES else ""
+        names = first_of((title(point.device) for point in points), _MOST_CANDIDATES)
         # A near miss may be another device altogether.
         advice = "Unless it is surely one of these, tell the user" if note else "Call again with names from"
-        raise ToolError(f"nothing was changed: {excerpt(text)} is not one device. {advice}: {names}{more}")
+        raise ToolError(f"nothing was changed: {excerpt(text)} is not one device. {advice}: {names}")

@@ -18,6 +18,7 @@ from driver.site.privacy import Privacy
 from driver.tools.live.roster import Roster
 from driver.tools.threads import on_thread_if_many
 from driver.tools.tool import ToolError
+from driver.tools.wording import first_of
 
 _NOT_IO = ("$", "ui")
 _OWN_STATUS = (origins.DRIVER, "camera")
@@ -134,13 +135,9 @@ class Finder:
         return [Point(device, self._table.get(device.name)) for device in found]
 
     def _no_match(self, what: str, title: str, choices: Iterable[str]) -> ToolError:
-        counts = Counter(filter(None, choices))
-        shown = [choice for choice, _ in counts.most_common(_MAX_SUGGESTIONS)] + ["…"] * (
-            len(counts) > _MAX_SUGGESTIONS
-        )
-        hint = (
-            f"{title} to choose from: {', '.join(shown)}." if shown else f"The catalog gives these no {title.lower()}."
-        )
+        commonest = (choice for choice, _ in Counter(filter(None, choices)).most_common())
+        shown = first_of(commonest, _MAX_SUGGESTIONS)
+        hint = f"{title} to choose from: {shown}." if shown else f"The catalog gives these no {title.lower()}."
         return ToolError(f"nothing matches {what}. {hint} {self.outages()}".strip())
 
 

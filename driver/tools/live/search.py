@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from datapoints.names import Pattern, root_of
 from datapoints.table import Table
@@ -16,6 +16,7 @@ from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.threads import on_thread_if_many
 from driver.tools.tool import Paged, ToolError, tool
+from driver.tools.wording import first_of
 
 _MOST_OTHERS = 10
 _MOST_NAMED = 30
@@ -69,10 +70,12 @@ class SearchTools:
             reasons = "; ".join(devices.problems[:3]) or "there is no systemtopo.txt, and no config/catalog.csv"
             raise ToolError(f"the building has no catalog: {reasons}", "the building has no catalog")
         rooms = Counter(device.room for device in known if device.room)
+        kinds = Counter(device.kind or "other" for device in known)
+        locations = first_of(devices.locations.values(), _MOST_NAMED)
         heading = [
             f"{len(known)} devices in {len(rooms)} rooms." if rooms else f"{len(known)} devices; no rooms are known.",
-            f"Kinds: {_named(f'{kind} ({n})' for kind, n in Counter(d.kind or 'other' for d in known).most_common())}",
-            *([f"HSYCO's locations: {_named(devices.locations.values())}"] if devices.locations else []),
+            f"Kinds: {first_of((f'{kind} ({count})' for kind, count in kinds.most_common()), _MOST_NAMED)}",
+            *([f"HSYCO's locations: {locations}"] if locations else []),
             *(f"Problem: {problem}" for problem in devices.problems[:3] if not caller.is_occupant),
         ]
         rows = [f"{room} | {count} devices" for room, count in rooms.items()]
@@ -104,8 +107,3 @@ class SearchTools:
             for section in sections if caller.may_call(reader) else ():
                 described = f"{kind} {section.name} {section.description}".strip()
                 yield described, f"There is a {self._show.cell(described)}: use {reader}."
-
-
-def _named(names: Iterable[str]) -> str:
-    names = list(names)
-    return ", ".join(names[:_MOST_NAMED]) + (", …" if len(names) > _MOST_NAMED else "")

@@ -49,9 +49,8 @@ class StateTools:
     @tool
     async def devices_query(self, query: IoQuery, caller: Caller) -> str:
         """Get the current state of a device: on or off, open or closed, locked, its level or setpoint."""
-        if not (
-            points := [point for point in await self._find(query, caller) if point.device.kind or point.device.label]
-        ):
+        points = [point for point in await self._find(query, caller) if point.device.kind or point.device.label]
+        if not points:
             raise ToolError("none of the matching datapoints is in the catalog of devices")
         return await self._report(points, query)
 

@@ -40,7 +40,7 @@ class StatusTools:
             building = await asyncio.to_thread(self._building, points)
         except ToolError as error:
             building = [str(error)[0].upper() + str(error)[1:]]
-        running = f"aigen {version('aigen')} has run since {self._show.time(self._started)}."
+        running = f"aigen {await asyncio.to_thread(version, 'aigen')} has run since {self._show.time(self._started)}."
         connections = self._connections(with_reasons=not caller.is_occupant)
         return "\n".join([*building, *connections, running, await asyncio.to_thread(self._machine)])
 

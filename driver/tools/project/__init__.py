@@ -18,5 +18,5 @@ def project_tools(
     config: Config, show: Presenter, guard: FileGuard, tabs: Tabs, projects: Projects, drafts: Drafts
 ) -> list[object]:
     desk, words = Desk(tabs, projects, drafts), Wording(show)
-    children = Children(config.limits.tool_seconds)
+    children = Children(config)
     return [ReadingTools(desk, words, children), CaptureTools(desk, show, config, guard), EditingTools(desk, words)]

@@ -2,9 +2,9 @@
 
 import json
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from datapoints.refusal import Refused, excerpt
 from driver.config.secrets import MASK
@@ -12,6 +12,7 @@ from driver.site.projects.document import Element, attributes_of
 from driver.site.projects.draft import Draft
 from driver.site.projects.edits import Editing
 from driver.site.projects.objects import objects
+from driver.tools.leniency import as_list
 from driver.tools.policy import Caller
 from driver.tools.project.desk import Desk, OnPage
 from driver.tools.project.paths import Paths, page_of
@@ -64,15 +65,7 @@ class Edit(Arguments):
 
 
 class ApplyEdits(OnPage):
-    edits: list[Edit] = Field(min_length=1, max_length=MOST_EDITS)
-
-    @field_validator("edits", mode="before")
-    @classmethod
-    def _as_list(cls, given: Any) -> Any:
-        if isinstance(given, str):
-            with suppress(ValueError):
-                given = read_json(given)
-        return [given] if isinstance(given, dict) else given
+    edits: Annotated[list[Edit], BeforeValidator(as_list)] = Field(min_length=1, max_length=MOST_EDITS)
 
 
 class EditingTools:

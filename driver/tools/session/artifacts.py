@@ -4,18 +4,18 @@ import base64
 import json
 import re
 from collections.abc import Mapping
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from datapoints.refusal import excerpt
 from driver.site.cache import MOST
 from driver.site.file_names import mime_of, suffix_for
+from driver.tools.leniency import as_list
 from driver.tools.policy import Caller
 from driver.tools.session.holdings import NO_RESULTS, earlier_result, item_of
 from driver.tools.session.maker import Maker
 from driver.tools.tool import Arguments, ToolError, tool
-from providers.json_text import read_json
 from resolvers.files import DOCUMENTS, format_of
 
 _AROUND_BASE64 = re.compile(r"\Adata:[^,]{0,200},|\s+")
@@ -64,14 +64,7 @@ class OneFile(NewFile):
 
 
 class NewFiles(Arguments):
-    files: list[NewFile] = Field(min_length=1, max_length=MOST["generated"])
-
-    @field_validator("files", mode="before")
-    @classmethod
-    def _as_list(cls, given: object) -> object:
-        """Some MCP clients send an array as its JSON text."""
-        files = read_json(given) if isinstance(given, str) else given
-        return [files] if isinstance(files, dict) else files
+    files: Annotated[list[NewFile], BeforeValidator(as_list)] = Field(min_length=1, max_length=MOST["generated"])
 
 
 class ArtifactTools:

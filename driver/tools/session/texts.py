@@ -7,6 +7,7 @@ from pydantic import Field
 
 from driver.site.files.text import decoded
 from driver.tools.tool import Arguments
+from driver.tools.wording import counted
 from resolvers.files import MAX_TEXT_CHARACTERS
 
 _BLOCK = 1 << 17
@@ -37,7 +38,7 @@ def page(subject: str, text: str, part: Part, max_bytes: int, *, is_whole: bool 
     """Ends with a line where it can, so that no row or number is cut in two."""
     start = max(0, len(text) + part.offset) if part.offset < 0 else part.offset
     lines = text.count("\n") + (text[-1:] not in "\n")
-    heading = f"{subject}: {len(text)} characters in {lines} line{'s' * (lines != 1)}" if is_whole else subject
+    heading = f"{subject}: {len(text)} characters in {counted(lines, 'line')}" if is_whole else subject
     room = max(4, max_bytes - len(heading.encode()) - _FOOTER_BYTES)
     piece = text[start : start + min(part.limit, room)].encode(errors="replace")[:room].decode(errors="ignore")
     if start and not piece:

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from datapoints.refusal import excerpt
@@ -20,6 +20,7 @@ from driver.sandbox.sandbox import ScriptError
 from driver.site.files.pages import Window, page
 from driver.site.files.text import Document
 from driver.tools.installation.scripts import AT_ONCE, LIMITS
+from driver.tools.leniency import as_text
 from driver.tools.live.finder import Finder
 from driver.tools.live.writer import Writer
 from driver.tools.policy import Caller
@@ -27,6 +28,7 @@ from driver.tools.presenter import Presenter
 from driver.tools.skills.callbacks import Callbacks
 from driver.tools.skills.library import FOLDER, Library, pick
 from driver.tools.skills.writes import Writes
+from driver.tools.threads import seconds_to_run
 from driver.tools.tool import Arguments, Paged, ToolError, tool
 from providers.json_text import read_json
 from resolvers.guard import FileGuard
@@ -45,12 +47,9 @@ class Read(Paged):
 class Run(Arguments):
     name: str = Field(max_length=500, description="The skill")
     script: str = Field("", max_length=1_000, description="Its path in the skill")
-    input: str | None = Field(None, max_length=1_000_000, description="Text or JSON, as the instructions say")
-
-    @field_validator("input", mode="before")
-    @classmethod
-    def _as_text(cls, given: object) -> str:
-        return given if isinstance(given, str) else json.dumps(given)
+    input: Annotated[str | None, BeforeValidator(as_text)] = Field(
+        None, max_length=1_000_000, description="Text or JSON, as the instructions say"
+    )
 
 
 class SkillTools:
@@ -103,8 +102,7 @@ class SkillTools:
         return f"{writes.account()}\n{said}" if writes else said
 
     async def _run(self, source: str, given: Any, callbacks: Callbacks, writes: Writes) -> Outcome:
-        # Within the tool's own deadline, whose message could not tell what was written.
-        seconds = 0.9 * self._config.limits.tool_seconds
+        seconds = seconds_to_run(self._config)
         limits, zone, outcome = LIMITS._replace(waiting=seconds), self._config.zone, None
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
