@@ -2,13 +2,13 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
 
 from paho.mqtt.client import topic_matches_sub
 
 from datapoints.hosts import LINK_STATUS
 from datapoints.refusal import Refused
-from driver.check.finding import Finding
+from driver.check.finding import Finding, Trial, trial
 from driver.config.load import Config
 from driver.config.mqtt import MirrorSettings
 from driver.site.status import Down
@@ -22,27 +22,20 @@ from driver.transports.serial import opened
 _LISTENING = 1
 
 
-def building_trials(config: Config) -> Iterator[Awaitable[Finding]]:
+def building_trials(config: Config) -> Iterator[Trial]:
     if config.mqtt.url:
         broker = Broker(config.mqtt, config.home)
-        yield _trial("MQTT", _try_broker(broker, [ioserver.name for ioserver in config.ioservers]))
+        yield trial("MQTT", _try_broker(broker, [ioserver.name for ioserver in config.ioservers]))
         if any(task.pool for ioserver in config.ioservers for task in ioserver.tasks):
-            yield _trial("MQTT pool", _try_pool(broker))
+            yield trial("MQTT pool", _try_pool(broker))
         if config.mirrors:
             yield _try_mirrors(broker, config.mirrors)
     if config.hsyco.url:
-        yield _trial("HSYCO", _try_remote_api(config))
+        yield trial("HSYCO", _try_remote_api(config))
     if config.hsyco.has_link:
         yield _try_link(config)
     if config.line.serial:
-        yield _trial("serial port", _try_port(config))
-
-
-async def _trial(subject: str, description: Awaitable[str]) -> Finding:
-    try:
-        return Finding("ok", subject, await description)
-    except Down as error:
-        return Finding("failed", subject, str(error))
+        yield trial("serial port", _try_port(config))
 
 
 async def _try_broker(broker: Broker, ioservers: list[str]) -> str:

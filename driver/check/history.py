@@ -26,6 +26,6 @@ def _try_datasource(source: DatasourceSettings, config: Config, is_late: IsLate)
         with opened(source, config, is_late) as table:
             (rows,) = table.database.execute(f"SELECT count(*) FROM {table.table}").fetchone()
     except ToolError as error:
-        return Finding("failed", subject, config.secrets.mask(str(error)))
+        return Finding("failed", subject, str(error))
     size = f"{counted(rows, 'row')} of {counted(len(table.columns), 'column')}"
-    return Finding("ok", subject, config.secrets.mask(" ".join([f"{size}.", *table.notes])))
+    return Finding("ok", subject, " ".join([f"{size}.", *table.notes]))

@@ -6,7 +6,7 @@ import re
 import tempfile
 import time
 import wave
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +18,7 @@ from datapoints import origins
 from datapoints.refusal import excerpt
 from driver.app.parts import Parts, open_parts
 from driver.check.finding import Finding
+from driver.check.providers import uses_of
 from driver.clock import system_clock
 from driver.config.bundles import Surface
 from driver.config.load import Config, load
@@ -69,8 +70,10 @@ _TRIALS = (
 )
 
 
-async def live_model_findings(config: Config, tiers: Mapping[str, Collection[Tier]]) -> AsyncIterator[Finding]:
-    """`tiers` are those in use, by profile."""
+async def live_model_findings(config: Config) -> AsyncIterator[Finding]:
+    uses = [(use.profile, use.tier) for use in uses_of(config)]
+    uses += ((server.profile, task.model) for server in config.ioservers for task in server.tasks if task.model)
+    tiers = {name: [tier for each, tier in uses if each == name] for name, _ in uses}
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         await asyncio.to_thread(_write_samples, home)

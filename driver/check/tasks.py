@@ -21,7 +21,7 @@ async def task_findings(config: Config, providers: list[Provider]) -> AsyncItera
             subject = f"task {server.name}.task.{task.name}"
             unfit = await _model_problem(task, server, by_profile[server.profile])
             if unfit or (missing := await asyncio.to_thread(_file_problem, task, config)):
-                yield Finding("failed" if unfit else "warning", subject, config.secrets.mask(unfit or missing))
+                yield Finding("failed" if unfit else "warning", subject, unfit or missing)
             else:
                 names = ", ".join(field.name for field in task.fields)
                 yield Finding("ok", subject, f"fields: {names}; tools: {len(task.tools) or 'none'}")

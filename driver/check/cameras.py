@@ -1,10 +1,15 @@
-"""What `aigen check` finds out about a camera."""
+"""Takes a frame from each camera, and looks at its recordings. It imports the video libraries."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
 from datetime import datetime, tzinfo
 
+from driver.check.finding import Trial, trial
+from driver.clock import system_clock
+from driver.config.load import Config
+from driver.site.cameras import open_cameras
 from resolvers.cameras.archive import Archive
 from resolvers.cameras.camera import Camera
 from resolvers.cameras.gop import JPEG, Gop
@@ -19,7 +24,22 @@ _CODECS = {"h264": "H.264", "hevc": "H.265", JPEG: "JPEG"}
 _ZONE_ERROR = 1_500
 
 
-async def describe_live(camera: Camera, live: Live, *, on_demand: bool) -> str:
+async def camera_trials(config: Config, stack: AsyncExitStack) -> list[Trial]:
+    trials: list[Trial] = []
+    for site_camera in await stack.enter_async_context(open_cameras(config, system_clock, recording=False)):
+        camera, settings = site_camera.whole, site_camera.settings
+        if camera.live:
+            description = _describe_live(camera, camera.live, on_demand=settings.on_demand)
+            trials.append(trial(f"camera {camera.name}", description))
+        if camera.archive:
+            # The driver's own recorder has written nothing before its first run.
+            verdict = "warning" if settings.record else "failed"
+            description = _describe_archive(camera, camera.archive, config.zone)
+            trials.append(trial(f"camera {camera.name}, recordings", description, verdict))
+    return trials
+
+
+async def _describe_live(camera: Camera, live: Live, *, on_demand: bool) -> str:
     gops: list[Gop] = []
     try:
         async with asyncio.timeout(max(PATIENCE, camera.timeout)):
@@ -46,7 +66,7 @@ async def describe_live(camera: Camera, live: Live, *, on_demand: bool) -> str:
     return ", ".join([*facts, f"newest frame {age:.2f} s old"])
 
 
-async def describe_archive(camera: Camera, archive: Archive, zone: tzinfo) -> str:
+async def _describe_archive(camera: Camera, archive: Archive, zone: tzinfo) -> str:
     try:
         async with asyncio.timeout(PATIENCE):
             span = await archive.span()
