@@ -11,6 +11,7 @@ from driver.clock import system_clock
 from driver.config import settings
 from driver.config.load import load
 from driver.config.properties import ConfigError
+from driver.config.settings_file import SettingsFile
 from driver.transports.client import LineClient, LinkError, Picture
 from resolvers.captions import CameraResolver
 from resolvers.errors import Unavailable
@@ -22,7 +23,7 @@ _LEAST_TIMEOUT = 15
 
 def from_driver(home: Path, token: str) -> list[Picture] | None:
     """None if no driver answers. Only it has the recent past in memory."""
-    line = settings.read_settings(home / settings.FILE, []).line()
+    line = SettingsFile(home).section(settings.LineSettings)
     if not line.address:
         return None
     try:

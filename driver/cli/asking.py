@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 
 from driver.cli.common import Mistake, home_option, print_answer, printable
-from driver.config import settings
+from driver.config.settings import IOServerSettings, LineSettings
+from driver.config.settings_file import SettingsFile
 from driver.transports.client import LineClient, LinkError
 from resolvers.errors import Unavailable
 
@@ -25,8 +26,8 @@ def ask(home: Path, ioserver: str | None, session: str | None, attach: tuple[Pat
 
     Exits with 1 if the model gives none.
     """
-    file = settings.read_settings(home / settings.FILE, [])
-    line, names = file.line(), list(file.ioserver_sections)
+    file = SettingsFile(home)
+    line, names = file.section(LineSettings), list(file.families[IOServerSettings])
     if not line.address:
         raise Mistake(f"{file.path}: `aigen ask` needs line.listen and line.password")
     ioserver = (ioserver or next(iter(names), "")).lower()

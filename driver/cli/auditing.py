@@ -9,8 +9,10 @@ import click
 
 from driver.cli.common import home_option, printable
 from driver.clock import system_clock
-from driver.config import settings
+from driver.config.audit import AuditSettings
 from driver.config.load import machine_zone
+from driver.config.settings import SiteSettings
+from driver.config.settings_file import SettingsFile
 from state.audit.format import Surface, files_of
 
 _AUDIT_LIST = 20
@@ -39,8 +41,8 @@ def audit(home: Path, record: int | None, limit: int | None, form: str, **filter
     from driver.web.api import parsed
     from state.audit.reader import Reader
 
-    file = settings.read_settings(home / settings.FILE, [])
-    kept, zone = file.audit(), file.site().timezone or machine_zone(file.path)
+    file = SettingsFile(home)
+    kept, zone = file.section(AuditSettings), file.section(SiteSettings).timezone or machine_zone(file.path)
     wanted = parsed(Search, filters).filter(system_clock(), zone)
     wanted = wanted._replace(since=record, until=record + 1) if record else wanted
     reader = Reader(files_of(home, kept.days, kept.max_mb), zone)

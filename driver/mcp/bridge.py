@@ -20,9 +20,11 @@ from mcp.server.stdio import stdio_server
 from mcp.shared import inbound
 from mcp.shared.message import SessionMessage
 
-from driver.config import properties, settings
-from driver.config.mcp import McpClientSettings, shared_bundles
+from driver.config.mcp import McpClientSettings, McpSettings, shared_bundles
 from driver.config.properties import ConfigError
+from driver.config.settings import LimitSettings
+from driver.config.settings_file import SettingsFile
+from driver.config.web import HttpSettings
 from driver.tasks import Tasks, wait_at_most
 from providers.messages import Json
 
@@ -55,21 +57,20 @@ class Target:
 
 def target_of(home: Path, name: str, bundles: str) -> Target:
     """No secret but this client's need be in the environment."""
-    file, name = settings.read_settings(home / settings.FILE, []), name.lower()
-    if name not in file.mcp_client_sections:
-        known = ", ".join(file.mcp_client_sections) or "none"
+    file, name = SettingsFile(home), name.lower()
+    if name not in file.families[McpClientSettings]:
+        known = ", ".join(file.families[McpClientSettings]) or "none"
         raise ConfigError(f"{file.path} has no mcp.client.{name}.token; its MCP clients are: {known}")
-    where, http = f"{file.path}: mcp.client.{name}.", file.http()
-    client = properties.validate(McpClientSettings, file.mcp_client_sections[name], where, name=name)
+    http, client = file.section(HttpSettings), file.member(McpClientSettings, name)
     if not (token := client.token.get_secret_value()):
-        raise ConfigError(f"{where}token is missing")
+        raise ConfigError(f"{file.path}: {client.prefix}.token is missing")
     if not http.listen:
         raise ConfigError(f"{file.path}: `aigen mcp` needs http.listen, which is off")
     try:
         shared_bundles(bundles)
     except ValueError as error:
         raise ConfigError(f"--tool-bundles: {error}") from None
-    deadline = file.mcp().wait_seconds + file.limits().tool_seconds + 30
+    deadline = file.section(McpSettings).wait_seconds + file.section(LimitSettings).tool_seconds + 30
     return Target(f"{http.own_url}/mcp", token, bundles, http.certificate and home / http.certificate, deadline)
 
 

@@ -1,17 +1,18 @@
 """What an installation's configuration names on its machine. No secret is read, so no `_env` variable is needed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC
 from glob import has_magic
 from itertools import takewhile
 from pathlib import Path
 
 from driver.config import profiles, properties, settings
-from driver.config.properties import Entries
+from driver.config.history import DatasourceSettings
+from driver.config.mqtt import MqttSettings
+from driver.config.settings_file import SettingsFile
+from driver.config.web import HttpSettings
 from resolvers.cameras.pattern import PathPattern
-
-_FROM_ENVIRONMENT = "_env"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +34,10 @@ class Layout:
 
 def layout_of(home: Path) -> Layout:
     """Raises ConfigError."""
-    file = settings.read_settings(home / settings.FILE, [])
-    file = replace(file, sections=_plain(file.sections), camera_sections=_plain(file.camera_sections))
-    site, line, http, mqtt, cameras = file.site(), file.line(), file.http(), file.mqtt(), file.cameras()
+    file = SettingsFile(home)
+    file.drop_variables()
+    site, line = file.section(settings.SiteSettings), file.section(settings.LineSettings)
+    http, mqtt, cameras = file.section(HttpSettings), file.section(MqttSettings), file.cameras()
     written = {
         "hsyco.root": [site.root],
         "files.folders": site.files_folders,
@@ -49,7 +51,7 @@ def layout_of(home: Path) -> Layout:
         "mqtt.certificate": [mqtt.certificate],
         "mqtt.client.certificate": [mqtt.client_certificate],
         "mqtt.client.key": [mqtt.client_key],
-        **{f"datasource.{source.name}.file": [source.file] for source in file.datasources()},
+        **{f"datasource.{source.name}.file": [source.file] for source in file.family(DatasourceSettings)},
         **{f"camera.{c.name}.certificate": [Path(c.certificate)] for c in cameras if c.certificate},
     }
     return Layout(
@@ -65,13 +67,6 @@ def layout_of(home: Path) -> Layout:
     )
 
 
-def _plain(sections: dict[str, Entries]) -> dict[str, Entries]:
-    return {
-        name: {option: entry for option, entry in entries.items() if not option.endswith(_FROM_ENVIRONMENT)}
-        for name, entries in sections.items()
-    }
-
-
 def _folder_of(pattern: Path) -> Path:
     return Path(*takewhile(lambda part: not has_magic(part), pattern.parent.parts))
 
@@ -80,4 +75,4 @@ def _variables(home: Path) -> Iterator[str]:
     """Not their values, which by mistake may be the secrets themselves."""
     for name in settings.FILE, profiles.FILE:
         entries = properties.read(home / name, [])
-        yield from (key for key, entry in entries.items() if key.endswith(_FROM_ENVIRONMENT) and entry.value)
+        yield from (key for key, entry in entries.items() if key.endswith("_env") and entry.value)

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from driver.cli import Mistake, home_option
-from driver.config import settings
+from driver.config.settings import IOServerSettings, LineSettings
+from driver.config.settings_file import SettingsFile
 
 _HISTORY = "state/console-history"
 _SCRIPT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
@@ -23,9 +24,9 @@ def console(home: Path, script: tuple[Path, ...], files: tuple[Path, ...]) -> No
     """
     from sim.console.run import run_console
 
-    file = settings.read_settings(home / settings.FILE, [])
-    line = file.line()
+    file = SettingsFile(home)
+    line = file.section(LineSettings)
     if not line.address:
         raise Mistake(f"{file.path}: `aigen console` needs line.listen and line.password")
-    password, ioservers = line.password.get_secret_value(), list(file.ioserver_sections)
+    password, ioservers = line.password.get_secret_value(), list(file.families[IOServerSettings])
     sys.exit(run_console(line.address, password, ioservers, home / _HISTORY, [*script, *files]))

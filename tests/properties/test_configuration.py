@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from driver.config.load import load
 from driver.config.profiles import OPTIONS
 from driver.config.properties import ConfigError
-from driver.config.settings import _SECTIONS, _keys_like
+from driver.config.settings_file import SECTIONS, keys_like
 from tests.support.saved_files import KINDS, furnish
 
 SAMPLES = {kind: KINDS[kind].sample for kind in ("settings", "profiles")}
 LIKE = ["ioserver.aigen.x", "ioserver.aigen.task.parcel.x", "camera.gate.x", "mqtt.mirror.z.x", "datalogger.d.x"]
 FAMILIES = tuple(like.removesuffix("x") for like in LIKE)
 KEYS = sorted(
-    {("settings", key) for like in LIKE for key in _keys_like(like) if key.startswith(FAMILIES) and "<" not in key}
-    | {("settings", prefix + option) for prefix, options in _SECTIONS.items() for option in options}
+    {("settings", key) for like in LIKE for key in keys_like(like) if key.startswith(FAMILIES) and "<" not in key}
+    | {("settings", prefix + option) for kind, prefix in SECTIONS.items() for option in kind.options()}
 )
 KEYS += [("profiles", f"local.{option}") for option in OPTIONS]
 ODD = ["", "0", "-1", "1", "1,5", "1e999", "nan", "9" * 400, "off", "true", "*", "a b", ",", '"a"', "“a”", "/", "~a"]
