@@ -1,6 +1,9 @@
 """The whole HTTP application: pages, their files, and the routes that others bring."""
 
+import asyncio
+import hashlib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -33,6 +36,7 @@ def application(routes: Sequence[BaseRoute], settings: HttpSettings) -> ASGIApp:
         Route("/client", _client),
         Route("/client/{project}", _client),
         Route("/healthz", _health),
+        Route("/static/edition", _edition),
         Mount("/static", _Revalidated(directory=_STATIC)),
     ]
     return Guard(
@@ -46,6 +50,19 @@ async def _manager(request: Request) -> Response:
 
 async def _client(request: Request) -> Response:
     return FileResponse(_STATIC / "client.html")
+
+
+@cache
+def edition() -> str:
+    """Differs when any of the pages' files does, which tells an open page that it is out of date."""
+    digest = hashlib.sha256()
+    for path in sorted(filter(Path.is_file, _STATIC.rglob("*"))):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+async def _edition(request: Request) -> Response:
+    return PlainTextResponse(await asyncio.to_thread(edition))
 
 
 async def _health(request: Request) -> Response:

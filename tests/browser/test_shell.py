@@ -40,11 +40,13 @@ async def test_the_theme_follows_the_device_until_one_is_chosen(web, pages):
 async def test_a_page_tells_of_an_outage_and_outlasts_it(web, pages):
     await web.start()
     page = await pages.manager()
+    await page.evaluate("window.isOld = true")
     await web.site.stop()
     await expect(page.locator(".connection")).to_contain_text("cannot be reached")
     await web.site.restart()
     await expect(page.locator(".connection")).to_be_empty()
     await expect(page.get_by_role("button", name="Account")).to_be_visible()
+    assert await page.evaluate("window.isOld")
 
 
 async def test_a_page_leaves_a_connection_that_has_gone_silent(web, pages, monkeypatch):
@@ -76,3 +78,31 @@ async def test_a_manager_that_is_off_says_what_to_set(web, pages):
     await web.site.start(f"http.listen = 127.0.0.1:{web.port}")
     page = await pages.open()
     await expect(page.get_by_text("Set manager.password")).to_be_visible()
+
+
+async def test_a_page_takes_up_an_upgrade_once_that_loses_nothing(web, pages, monkeypatch):
+    await web.start()
+    idle, editing = await pages.occupant(), await pages.manager("/#/settings/profiles/p")
+    typing = await pages.manager("/#/status/datapoints")
+    await idle.get_by_label("Message").fill("Half a question")
+    await editing.get_by_label("Retries").fill("7")
+    await typing.get_by_role("button", name="Set a value by name").click()
+    await typing.get_by_label("Name", exact=True).fill("$holiday")
+    for page in idle, editing, typing:
+        await page.evaluate("window.isOld = true")
+
+    await web.site.stop()
+    monkeypatch.setattr("driver.web.pages.edition", lambda: "another")
+    async with idle.expect_event("load", timeout=60_000):
+        await web.site.restart()
+    await expect(idle.get_by_label("Message")).to_have_value("Half a question")
+    for page in editing, typing:
+        await expect(page.get_by_text("There is a new version")).to_be_visible()
+        assert await page.evaluate("window.isOld")
+    await expect(editing.get_by_label("Retries")).to_have_value("7")
+
+    for page, name in (editing, "Save"), (typing, "Close"):
+        async with page.expect_event("load", timeout=60_000):
+            await page.get_by_role("button", name=name, exact=True).click()
+    await expect(editing.get_by_label("Retries")).to_have_value("7")
+    await expect(editing.get_by_text("There is a new version")).to_be_hidden()

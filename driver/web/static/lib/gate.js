@@ -4,6 +4,7 @@ import { api, base, events, role, session, UNREACHABLE } from "./api.js";
 import { fill, h } from "./dom.js";
 import { connect } from "./live.js";
 import { action, button, dialog, field, notice } from "./ui.js";
+import { followUpgrades } from "./upgrade.js";
 
 const WORDS = {
   manager: {
@@ -17,6 +18,7 @@ const RETRY = 2000;
 
 /** Resolves once the person is signed in. */
 export async function signedIn() {
+  followUpgrades();
   const card = h("div", { class: "card stack" });
   const gate = h("main", { class: "gate" }, card);
   const show = (...content) => {
