@@ -7,19 +7,19 @@ from driver.app.parts import Parts
 from driver.assistant.assistant import Assistant
 from driver.config.values import Address
 from driver.site.visitors import Role
-from driver.web.approvals import approvals_api
-from driver.web.audit import audit_api
+from driver.web.approvals import ApprovalsApi
+from driver.web.audit import AuditApi
 from driver.web.chat import chat_api
-from driver.web.code import code_api
-from driver.web.downloads import downloads_api
-from driver.web.editor import editor_api
+from driver.web.code import CodeApi
+from driver.web.downloads import Downloads
+from driver.web.editor import EditorApi
 from driver.web.entrance import Entrance
 from driver.web.listener import listening
 from driver.web.pages import application
 from driver.web.pictures import picture_routes
 from driver.web.project import project_api
 from driver.web.project_data import project_data_api
-from driver.web.settings import settings_api
+from driver.web.settings import Settings
 from driver.web.sign_ins import SignIns
 from driver.web.status import status_api
 from driver.web.status.budgets import BudgetsApi
@@ -60,18 +60,18 @@ async def _groups(
     assert editors
     shared = [
         *chat_api(config, assistant, parts.cache),
-        *downloads_api(parts.cache),
+        Downloads(parts.cache),
         TabsApi(editors.tabs),
         *project_api(config, table, editors.projects, editors.access, parts.cameras, parts.guard, clock),
         *project_data_api(config, table, editors.access, parts.directory, parts.timeline, parts.dataloggers, clock),
     ]
     managers_own = [
-        *editor_api(editors.projects, editors.drafts),
-        *code_api(editors.buffers),
+        EditorApi(editors.projects, editors.drafts),
+        CodeApi(editors.buffers),
         *status_api(config, table, parts.directory, parts.timeline, parts.dataloggers, parts.cameras, clock),
         BudgetsApi(parts.ledger, table),
-        *audit_api(config, parts.audit, clock),
-        *settings_api(config, parts.providers, restart),
-        *approvals_api(config, table, parts.approvals),
+        AuditApi(config, parts.audit, clock),
+        Settings(config, parts.providers, restart),
+        ApprovalsApi(config, table, parts.approvals),
     ]
     return {"manager": [*shared, *managers_own], "client": shared}

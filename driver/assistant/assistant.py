@@ -110,7 +110,7 @@ class Assistant:
 
         state = conversation.state
         reasoning = state.reasoning if model in ("", state.model) else None
-        await self._start(conversation, model, reasoning, tab, opening, True)
+        await self._start(conversation, model, reasoning, tab, opening, compact=True)
 
     async def stop(self, conversation: Conversation, error: str = "") -> None:
         if run := self._runs.get(conversation):
@@ -143,6 +143,7 @@ class Assistant:
         reasoning: Reasoning | None,
         tab: str,
         opening: Callable[[Transcript], Awaitable[Change]],
+        *,
         compact: bool = False,
     ) -> None:
         role = conversation.owner.role

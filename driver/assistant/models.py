@@ -103,7 +103,8 @@ class Models:
     async def _offered(self, role: Role, provider: Provider, seconds: float) -> list[Chosen]:
         profile = provider.profile
         if profile.lacks_key:
-            raise _refusal(role, f"profile {profile.name} has no key: set {profile.name}.api_key", OUT_OF_ORDER)
+            remedy = f"profile {profile.name} has no key: set {profile.name}.api_key"
+            raise Refused("offline", remedy if role == "manager" else OUT_OF_ORDER)
         try:
             async with asyncio.timeout(seconds):
                 offers = await self._providers.offers(provider)
@@ -119,10 +120,6 @@ class Models:
             words = f"the Assistant cannot list the models of {profile.name}: {advice(error, profile, 'base')}"
             self._pauses.outages.failed(provider, error.failure, words)
         raise _Unlisted(explain(error, profile, "base", self._secrets) if role == "manager" else plainly(error), error)
-
-
-def _refusal(role: Role, advice: str, plain: str) -> Refused:
-    return Refused("offline", advice if role == "manager" else plain)
 
 
 def _gone(model_id: str) -> Refused:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import to_json
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
 from datapoints.refusal import Code, Refused
@@ -119,6 +119,15 @@ async def read_body(request: Request, most: int, too_large: str = "the request i
     except TimeoutError:
         raise Refused("limit", f"nothing more arrived for {LONGEST_PAUSE} s; send it again") from None
     return bytes(body)
+
+
+def address_of(connection: HTTPConnection) -> str:
+    return connection.client.host if connection.client else ""
+
+
+def served_type(mime: str) -> str:
+    """Anything but a plain picture might hold a script, and is served only as bytes to save."""
+    return mime if mime in ("image/jpeg", "image/png", "image/gif", "image/webp") else "application/octet-stream"
 
 
 def as_json(content: object, status: int = 200) -> Response:

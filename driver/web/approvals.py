@@ -16,7 +16,7 @@ from driver.mcp.approvals import ROOT, Approvals, writable_by
 from driver.mcp.hints import title_of
 from driver.mcp.standing import Approval, Standing
 from driver.site.visitors import Person
-from driver.web.api import Call, Given, feed, route
+from driver.web.api import Call, Given, address_of, feed, route
 from providers.messages import Json
 
 _ACTIVITY = ("active", "address", "sessions", "calls", "failures", "tool", "time")
@@ -26,10 +26,6 @@ _GAP = 0.2
 class Decision(Given):
     verb: Literal["approve", "deny", "revoke"]
     id: str = Field("", max_length=64)
-
-
-def approvals_api(config: Config, table: Table, approvals: Approvals) -> list[object]:
-    return [ApprovalsApi(config, table, approvals)]
 
 
 class ApprovalsApi:
@@ -69,7 +65,7 @@ class ApprovalsApi:
             raise Refused("unknown", f"there is no MCP client {excerpt(call['name'])}")
         if given.verb == "approve" and not given.id:
             raise Refused("invalid", "name the request that you approve")
-        origin = f"{call.who} at {call.request.client.host if call.request.client else ''}"
+        origin = f"{call.who} at {address_of(call.request)}"
         self._table.command(f"{standing.client.prefix}.approval", f"{given.verb} {given.id}".strip(), origin)
 
     def _client(self, standing: Standing) -> Json:

@@ -14,14 +14,13 @@ from driver.engine.audit import Audit
 from driver.engine.audit.search import LAST_ID, Search
 from driver.site.visitors import Person
 from driver.tools.threads import IsLate, until_deadline
-from driver.web.api import Call, Given, feed, route
+from driver.web.api import Call, Given, feed, route, served_type
 from state.audit.reader import Json, Reader, Totals
 
 T = TypeVar("T")
 
 _READERS = 2
 _GAP = 1
-_SHOWN_INLINE = {"image/jpeg", "image/png", "image/gif", "image/webp"}
 _GONE = "there is no such record; it may have passed audit.days or audit.max_mb"
 
 
@@ -79,8 +78,7 @@ class AuditApi:
         if not record or not data:
             raise Refused("unknown", "there is no such picture")
         items, index = given.path.split(".")
-        mime = record[items][int(index)].get("type", "image/jpeg")
-        return Response(data, media_type=mime if mime in _SHOWN_INLINE else "application/octet-stream")
+        return Response(data, media_type=served_type(record[items][int(index)].get("type", "image/jpeg")))
 
     async def _read(self, work: Callable[[Reader], T]) -> T:
         def read(is_late: IsLate) -> tuple[T, Reader]:
@@ -102,7 +100,3 @@ class AuditApi:
 
 def _in_brief(record: Json) -> Json:
     return record | {"writes": record["writes"][:3], "tools": [], "requests": []}
-
-
-def audit_api(config: Config, audit: Audit, clock: Clock) -> list[object]:
-    return [AuditApi(config, audit, clock)]

@@ -100,10 +100,6 @@ class CodeApi:
         return {"revision": revision, "count": len(found), "problems": problems}
 
 
-def code_api(buffers: Buffers) -> list[object]:
-    return [CodeApi(buffers)]
-
-
 def _texts(buffer: Buffer) -> dict[str, Lines]:
     return {"lines": buffer.lines, "saved": buffer.saved.lines if buffer.saved else (), "assisted": buffer.assisted}
 

@@ -43,10 +43,6 @@ class Downloads:
         return await self.download(call)
 
 
-def downloads_api(cache: FileCache) -> list[object]:
-    return [Downloads(cache)]
-
-
 async def _pieces(data: bytes) -> AsyncIterator[bytes]:
     """Sent whole, it would be copied for each download, and TLS would drop what is unsent 30 s after closing."""
     for start in range(0, len(data), _PIECE):

@@ -173,7 +173,3 @@ class EditorApi:
     @route("POST", "/editor/save")
     async def save(self, call: Call, given: Saving) -> None:
         await self._drafts.save(given.version, overwrite=given.overwrite)
-
-
-def editor_api(projects: Projects, drafts: Drafts) -> list[object]:
-    return [EditorApi(projects, drafts)]

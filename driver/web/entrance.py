@@ -16,7 +16,7 @@ from driver.config.load import Config
 from driver.site.throttle import Throttle
 from driver.site.visitors import Person, Role, Visitors
 from driver.tasks import Tasks, wait_at_most
-from driver.web.api import Call, Given, Handler, as_json, handlers, parsed, read_body
+from driver.web.api import Call, Given, Handler, address_of, as_json, handlers, parsed, read_body
 from driver.web.connection import HEAD_DEADLINE
 from driver.web.live import LivePage
 from driver.web.sign_ins import SignIns
@@ -79,7 +79,7 @@ class Entrance:
                 given = parsed(Credentials, await read_body(request, _MAX_SIGN_IN_BYTES))
         except TimeoutError:
             raise Refused("limit", "the request took too long") from None
-        address = _address(request)
+        address = address_of(request)
         if wait := self._throttle.seconds_to_wait(address):
             refusal = as_json({"error": f"too many wrong passwords; try again in {wait} s", "code": "busy"}, 429)
             refusal.headers["retry-after"] = str(wait)
@@ -107,13 +107,15 @@ class Entrance:
         page = request.headers.get("origin") or request.headers.get("referer", "")
         is_public = f"https://{request.url.netloc.lower()}" == self._config.http.url
         secure = request.url.scheme == "https" or page.startswith("https://") or is_public
-        response.set_cookie(self._cookie, token, _COOKIE_SECONDS, None, self._path, None, secure, True, "strict")
+        response.set_cookie(
+            self._cookie, token, _COOKIE_SECONDS, path=self._path, secure=secure, httponly=True, samesite="strict"
+        )
         return response
 
     async def _live(self, socket: WebSocket) -> None:
         await socket.accept()
         if who := await self._who(socket):
-            with self._visitors.present(f"{who} at {_address(socket)}"):
+            with self._visitors.present(f"{who} at {address_of(socket)}"):
                 tasks = Tasks()
                 page = tasks.start(LivePage(socket, who, self._feeds).serve(), "a page")
                 try:
@@ -138,7 +140,3 @@ class Entrance:
 
     def _token(self, connection: HTTPConnection) -> str:
         return connection.cookies.get(self._cookie, "")
-
-
-def _address(connection: HTTPConnection) -> str:
-    return connection.client.host if connection.client else ""

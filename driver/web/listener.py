@@ -34,12 +34,7 @@ class _Server(uvicorn.Server):
 @asynccontextmanager
 async def listening(app: ASGIApp, address: Address, config: Config) -> AsyncIterator[None]:
     tls = await asyncio.to_thread(tls_context, config) if config.http.certificate else None
-    try:
-        family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-        listener = await asyncio.to_thread(socket.create_server, address, family=family, backlog=1024)
-    except OSError as error:
-        reason = str(error.strerror).partition(" (while")[0]
-        raise ConfigError(f"http.listen: cannot listen on {address}: {reason}") from error
+    listener = await asyncio.to_thread(listening_socket, "http.listen", address)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # Closing a connection waits until all is sent, so only the kernel can end one whose peer has stopped reading.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(1000 * STALLED_SECONDS))
@@ -69,6 +64,15 @@ async def listening(app: ASGIApp, address: Address, config: Config) -> AsyncIter
         server.should_exit = True
         await renewals.cancel_all()
         await serving
+
+
+def listening_socket(key: str, address: Address) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        return socket.create_server(address, family=family, backlog=1024)
+    except OSError as error:
+        reason = str(error.strerror).partition(" (while")[0]
+        raise ConfigError(f"{key}: cannot listen on {address}: {reason}") from error
 
 
 async def _follow_renewals(tls: ssl.SSLContext, config: Config) -> None:

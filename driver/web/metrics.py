@@ -22,6 +22,7 @@ from driver.engine.audit import Audit
 from driver.engine.audit.entry import tool_name
 from driver.site.throttle import Throttle
 from driver.site.trail import Trail
+from driver.web.api import address_of
 from state.audit.format import Record
 
 log = logging.getLogger(__name__)
@@ -141,7 +142,7 @@ def metrics_routes(config: Config, table: Table, audit: Audit) -> list[BaseRoute
     expected = hashlib.sha256(config.metrics.token.get_secret_value().encode()).digest()
 
     async def metrics(request: Request) -> Response:
-        address = request.client.host if request.client else ""
+        address = address_of(request)
         if wait := throttle.seconds_to_wait(address):
             return PlainTextResponse(f"Too many wrong tokens; try again in {wait} s\n", 429, {"retry-after": str(wait)})
         scheme, _, token = request.headers.get("authorization", "").partition(" ")

@@ -9,12 +9,9 @@ from starlette.responses import Response
 from datapoints.refusal import Refused
 from driver.assistant.shelf import Shelf
 from driver.assistant.steps import earlier_result
-from driver.web.api import Call, route
+from driver.web.api import Call, route, served_type
 from driver.web.chat.conversations import ONE
 from providers.messages import ToolCall, ToolResult
-
-# Anything else, which might hold a script, is served only as bytes to save.
-_PICTURES = ("image/jpeg", "image/png", "image/gif", "image/webp")
 
 
 class ResultsApi:
@@ -40,9 +37,8 @@ class ResultsApi:
         if index >= len(found):
             raise Refused("unknown", "the result has no such picture or file")
         media = found[index]
-        mime = media.mime if media.mime in _PICTURES else "application/octet-stream"
         data = await asyncio.to_thread(b64decode, media.base64)
-        return Response(data, media_type=mime, headers={"content-disposition": "attachment"})
+        return Response(data, media_type=served_type(media.mime), headers={"content-disposition": "attachment"})
 
     async def _result(self, call: Call) -> ToolResult:
         conversation = self._shelf.get(call.who, call["id"])

@@ -47,9 +47,7 @@ class ChartsApi:
         datapoint = period.name if attribute == "datapoint" else self._logged.get(period.name)
         if datapoint and self._privacy.hides_from_pages(datapoint):
             raise Refused("unknown", f"{datapoint} is private, and no project page can show it")
-        series = await (self._history.course if attribute == "datapoint" else self._history.figures)(call, period)
-        assert isinstance(series, Series)
-        return series
+        return await (self._history.course if attribute == "datapoint" else self._history.figures)(call, period)
 
 
 def _without_causes(series: Series) -> Series:

@@ -136,7 +136,3 @@ class Settings:
 
 def _as_answer(problems: Iterable[Problem]) -> Json:
     return {"problems": [problem._asdict() for problem in problems]}
-
-
-def settings_api(config: Config, providers: Providers, restart: Callable[[], None]) -> list[object]:
-    return [Settings(config, providers, restart)]

@@ -1,13 +1,12 @@
 """What waits for a restart, and whether the driver would come back from one."""
 
-import socket
 import ssl
 from dataclasses import fields
 
 from driver.config.load import Config
 from driver.config.profiles import BUDGET_FIELDS, Profile
 from driver.config.properties import ConfigError
-from driver.web.listener import tls_context
+from driver.web.listener import listening_socket, tls_context
 
 _COMPARED_APART = ("ioservers", "profiles", "secrets", "warnings")
 
@@ -43,12 +42,7 @@ def check_start(running: Config, saved: Config) -> None:
         raise ConfigError("http.listen and line.listen are the same address")
     for key, address in wanted.items():
         if address and address not in (running.http_address, running.line.address):
-            family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-            try:
-                socket.create_server((address.host, 0 if address.port in held else address.port), family=family).close()
-            except OSError as error:
-                reason = str(error.strerror).partition(" (while")[0]
-                raise ConfigError(f"{key}: cannot listen on {address}: {reason}") from error
+            listening_socket(key, address._replace(port=0) if address.port in held else address).close()
 
 
 def _servers(config: Config) -> dict[str, object]:

@@ -23,6 +23,7 @@ from driver.web.api import Call, route
 from driver.web.status.course import course_of
 from driver.web.status.figures import figures_of
 from driver.web.status.following import Named, cut
+from driver.web.status.series import Series
 from state import database
 from state.history.format import CHANGE, COMMAND, FOUND, SECOND, micros
 from state.history.reader import Reader, Selection
@@ -68,7 +69,7 @@ class HistoryApi:
         return {"days": self._config.timeline.days, "dataloggers": loggers}
 
     @route("GET", "/status/history/datapoint")
-    async def course(self, call: Call, given: Period) -> object:
+    async def course(self, call: Call, given: Period) -> Series:
         self._require_recorded(given.name)
         device, live = (await self._directory.current()).describe(given.name), self._table.get(given.name)
         start, stop = map(micros, given.bounds(self._clock().timestamp()))
@@ -97,7 +98,7 @@ class HistoryApi:
         ]
 
     @route("GET", "/status/history/datalogger")
-    async def figures(self, call: Call, given: Period) -> object:
+    async def figures(self, call: Call, given: Period) -> Series:
         loggers = self._dataloggers
         if not (logger := loggers.settings.get(given.name)):
             raise Refused("unknown", f"there is no datalogger {excerpt(given.name)}")
