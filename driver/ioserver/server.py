@@ -68,7 +68,7 @@ class IOServer:
         self._closed: dict[str, _Closed] = {}
         self._load_problems: list[str] = []
         self._list_due: asyncio.TimerHandle | None = None
-        self._checked, self._audit = asyncio.Event(), engine.audit
+        self._checked = asyncio.Event()
         store = SessionStore(sessions_folder(config.home, self.name)) if settings.persist else None
         options = {flag: _turn_options(settings, config, catalog, anonymous=flag) for flag in (False, True)}
 
@@ -146,7 +146,7 @@ class IOServer:
         return self._around.tasks.start(self._confirm(saving, name, origin), name)
 
     async def _confirm(self, saving: Saving, name: str, origin: str) -> Refused | None:
-        await self._audit.forgotten()
+        await self._engine.audit.forgotten()
         if (error := await asyncio.shield(saving)) is None:
             return None
         refusal = Unsaved(error.strerror)
@@ -159,40 +159,40 @@ class IOServer:
         self._table.commit({f"{self.name}.rejected": reason}, self.name, events=[f"{self.name}.rejected"])
 
     def _carry_out(self, command: Command, value: str, origin: str) -> Saving | None:
-        if command.action == "new":
-            is_open = command.session_id in self._sessions
-            return None if is_open else self._create(command.session_id or self._unused_id()).open()
-        self._check(command, value)
-        session = self._sessions.get(command.session_id) or self._create(command.session_id)
-        if command.action in ("history.clear", "reset") and self._around.store:
-            self._audit.forget(session.name)
+        """What is refused here does not even open a session."""
+        session_id = command.session_id
         match command.action:
+            case "new":
+                return None if session_id in self._sessions else self._create(session_id or self._unused_id()).open()
             case "send":
-                return session.send(value, origin)
+                self._check_message(session_id, value)
+                return self._session(session_id).send(value, origin)
             case "attach":
-                return session.stage(split_staged(value), anonymous=origin == origins.MQTT)
+                items = _to_stage(value)
+                return self._session(session_id).stage(items, anonymous=origin == origins.MQTT)
             case "attach.clear":
-                return session.clear_staged()
+                return self._session(session_id).clear_staged()
             case "history.clear":
-                return session.clear_history()
+                return self._erased_from_audit(self._session(session_id)).clear_history()
             case "reset":
-                return session.reset()
-        return self._close(session)
+                return self._erased_from_audit(self._session(session_id)).reset()
+        return self._close(self._session(session_id))
 
-    def _check(self, command: Command, value: str) -> None:
-        """Refuses what must not even open a session."""
-        session = self._sessions.get(command.session_id)
-        if command.action == "send":
-            self._around.histories.require_room(command.session_id)
-        match command.action:
-            case "send" if not value.strip() and not (session and session.has_staged):
-                raise Refused("invalid", "the message is empty")
-            case "send" if closed := self._closed.get(command.session_id):
-                closed.guard.check((value, ()), asyncio.get_running_loop().time())
-            case "attach":
-                items = split_staged(value)
-                if len(items) > MAX_STAGED or any(len(item) > _MAX_PATH for item in items):
-                    raise Refused("limit", f"attach takes {MAX_STAGED} items, of up to {_MAX_PATH} characters")
+    def _check_message(self, session_id: str, text: str) -> None:
+        self._around.histories.require_room(session_id)
+        session = self._sessions.get(session_id)
+        if not text.strip() and not (session and session.has_staged):
+            raise Refused("invalid", "the message is empty")
+        if closed := self._closed.get(session_id):
+            closed.guard.check((text, ()), asyncio.get_running_loop().time())
+
+    def _erased_from_audit(self, session: Session) -> Session:
+        if self._around.store:
+            self._engine.audit.forget(session.name)
+        return session
+
+    def _session(self, session_id: str) -> Session:
+        return self._sessions.get(session_id) or self._create(session_id)
 
     def _create(self, session_id: str) -> Session:
         if len(self._sessions) >= self._max_sessions:
@@ -206,9 +206,7 @@ class IOServer:
 
     def _close(self, session: Session) -> Saving | None:
         del self._sessions[session.id]
-        if self._around.store:
-            self._audit.forget(session.name)
-        return session.close(lambda: self._announce_closed(session))
+        return self._erased_from_audit(session).close(lambda: self._announce_closed(session))
 
     def _announce_closed(self, session: Session) -> None:
         if len(self._closed) >= self._max_sessions:
@@ -280,10 +278,17 @@ class IOServer:
     async def _tick(self) -> None:
         while True:
             await asyncio.sleep(TICK)
-            if self._around.settings.timeout_minutes:
+            if self.settings.timeout_minutes:
                 self._table.commit({f"{s.name}.expires": s.expires() for s in self._sessions.values()}, self.name)
             if self._around.store:
                 await self._around.store.catch_up()
+
+
+def _to_stage(value: str) -> list[str]:
+    items = split_staged(value)
+    if len(items) > MAX_STAGED or any(len(item) > _MAX_PATH for item in items):
+        raise Refused("limit", f"attach takes {MAX_STAGED} items, of up to {_MAX_PATH} characters")
+    return items
 
 
 def _turn_options(settings: IOServerSettings, config: Config, catalog: Catalog, *, anonymous: bool) -> TurnOptions:

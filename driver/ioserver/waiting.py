@@ -9,7 +9,6 @@ from datetime import datetime
 from datapoints.refusal import Refused
 from driver.config.settings import IOServerSettings
 from driver.engine.turn import Question
-from driver.ioserver.backlog import Backlog
 from driver.tasks import Tasks
 from providers.messages import Turn
 from resolvers.prompt import Shots
@@ -54,7 +53,7 @@ class Allowance:
 
 
 class WaitingRoom:
-    """One session's or task's."""
+    """One session's or task's, under its I/O server's policy. `on_dropped` hears of one that will not run after all."""
 
     def __init__(
         self,
@@ -66,14 +65,18 @@ class WaitingRoom:
         on_dropped: Callable[[Message, Refused], None],
     ) -> None:
         self._allowance, self._shoot, self._tasks, self._on_dropped = allowance, shoot, tasks, on_dropped
-        self._backlog = Backlog(settings, subject, self._dropped)
+        self._settings, self._subject = settings, subject
+        self._waiting: dict[Message, asyncio.TimerHandle] = {}  # each with its expiry
 
     def __len__(self) -> int:
-        return len(self._backlog)
+        return len(self._waiting)
 
     def reserve(self, message: Message, admit: Callable[[], None], *, may_wait: bool = False) -> None:
-        """Raises Refused, as `admit` may, which is asked only if there is room."""
-        self._backlog.require_room(may_wait=may_wait)
+        """Raises Refused, as `admit` may, which is asked only if there is room. `may_wait` overrides `ignore`."""
+        if self._settings.busy == "ignore" and not may_wait:
+            raise Refused("busy", f"{self._subject} is still answering its last message")
+        if self._settings.busy != "latest" and len(self) >= self._settings.busy_size:
+            raise Refused("busy", f"{len(self)} messages wait for {self._subject} already (busy.size)")
         question = message.question
         self._allowance.take(message, _OVERHEAD + sum(map(sys.getsizeof, (question.text, *question.staged))))
         try:
@@ -82,15 +85,19 @@ class WaitingRoom:
             self._allowance.release(message)
             raise
 
-    def add(self, message: Message, *, may_wait: bool = False) -> None:
+    def add(self, message: Message) -> None:
         """After `reserve`."""
         message.shooting = self._tasks.start(self._frames(message), f"frames for {message.question.asker}")
-        self._backlog.add(message, may_wait=may_wait)
+        replaced = list(self._waiting) if self._settings.busy == "latest" else []
+        seconds = self._settings.busy_seconds
+        expired = Refused("busy", f"it waited {seconds:g} s for {self._subject}, and was dropped (busy.expiry)")
+        self._waiting[message] = asyncio.get_running_loop().call_later(seconds, self._drop, message, expired)
+        for earlier in replaced:
+            self._drop(earlier, Refused("busy", f"a later message for {self._subject} took its place"))
 
     def take(self) -> Message | None:
-        if message := self._backlog.take():
-            self._allowance.release(message)
-        return message
+        """The oldest."""
+        return self._remove(next(iter(self._waiting))) if self._waiting else None
 
     def take_all(self) -> list[Message]:
         return list(iter(self.take, None))
@@ -99,13 +106,17 @@ class WaitingRoom:
         question = message.question
         shots = await self._shoot(question.text, question.staged, question.time)
         size = sum(len(picture.jpeg) for shot in shots.values() if not isinstance(shot, str) for picture in shot)
-        if message.size:  # else its turn has come
+        if message in self._waiting:  # else its turn has come
             try:
                 self._allowance.take(message, size)
             except Refused as refusal:
-                self._backlog.drop(message, refusal)
+                self._drop(message, refusal)
         return shots
 
-    def _dropped(self, message: Message, refusal: Refused) -> None:
+    def _drop(self, message: Message, refusal: Refused) -> None:
+        self._on_dropped(self._remove(message), refusal)
+
+    def _remove(self, message: Message) -> Message:
+        self._waiting.pop(message).cancel()
         self._allowance.release(message)
-        self._on_dropped(message, refusal)
+        return message

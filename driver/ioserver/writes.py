@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from datapoints.lines import quote
+from datapoints.values import shortened
 from driver.config.secrets import Secrets
 from driver.site.trail import Write
 
@@ -30,7 +31,6 @@ def _described(write: Write, secrets: Secrets) -> str:
     name, mark = secrets.mask_content(write.name), "" if write.state == "done" else " (unconfirmed)"
     if write.value is None:
         return f"{name} deleted{mark}"
-    value = secrets.mask_content(write.value)
-    value = value if len(value) <= _MAX_VALUE else value[:_MAX_VALUE] + "…"
+    value = shortened(secrets.mask_content(write.value), _MAX_VALUE)
     # Quoted, or a model's text could pass for further writes.
     return f"{name} = {value if _PLAIN.fullmatch(value) else quote(value)}{mark}"

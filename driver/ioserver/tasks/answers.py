@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from datapoints.values import from_json
+from datapoints.values import encodable
 from driver.config.task_fields import UNKNOWN, Boolean, Choice, Kind, Number, TaskField, Words
 from driver.ioserver.tasks.wording import expected
 
@@ -114,7 +114,7 @@ def _value(kind: Kind, given: object) -> Value:
         case Number():
             return _number(kind, given, word)
         case Words(longest) if not isinstance(given, bool) and len(text := str(given).strip()) <= longest:
-            return from_json(text)
+            return encodable(text)
     raise Invalid
 
 

@@ -115,7 +115,7 @@ class Task:
             admit()
         result = self._results[run] = self._loop.create_future()
         if self.is_busy:
-            self._room.add(run, may_wait=may_wait)
+            self._room.add(run)
         else:
             self._begin(run)
         return result
