@@ -38,9 +38,8 @@ class PatternIndex(Generic[T]):
         if pattern.is_name:
             self._by_name.setdefault(pattern.text, {})[item] = None
         else:
-            self._by_prefix.file(pattern.prefix, _ByLength()).file(pattern.suffix, {}).setdefault(pattern, {})[item] = (
-                None
-            )
+            patterns = self._by_prefix.file(pattern.prefix, _ByLength()).file(pattern.suffix, {})
+            patterns.setdefault(pattern, {})[item] = None
 
     def discard(self, pattern: Pattern, item: T) -> None:
         if pattern.is_name:

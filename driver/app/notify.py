@@ -31,14 +31,11 @@ class Notifier:
     @asynccontextmanager
     async def beating(self) -> AsyncIterator[None]:
         """The beats come from the event loop and depend on nothing else, so no outage causes a restart."""
-        tasks = Tasks()
-        if self._socket:
-            self._send(STATUS="starting")
-            tasks.start(self._beat(), "the watchdog")
-        try:
+        async with Tasks() as tasks:
+            if self._socket:
+                self._send(STATUS="starting")
+                tasks.start(self._beat(), "the watchdog")
             yield
-        finally:
-            await tasks.cancel_all()
 
     def ready(self) -> None:
         self._is_starting = False

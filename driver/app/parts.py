@@ -16,6 +16,7 @@ from driver.config.load import Config
 from driver.engine.audit import Audit
 from driver.engine.budget import Ledger
 from driver.engine.engine import Engine
+from driver.engine.pauses import Pauses
 from driver.engine.providers import Providers
 from driver.logs import LogFiles
 from driver.mcp.approvals import Approvals
@@ -102,11 +103,12 @@ async def open_parts(
     resolver = PromptResolver(cameras, files, config.limits.attachments, config.secrets.mask)
 
     audit, ledger = Audit(config, clock), Ledger(config, table, clock)
-    await stack.enter_async_context(audit.keeping())
+    await stack.enter_async_context(audit.keeper.running())
     await stack.enter_async_context(ledger.keeping())
-    providers = Providers(config.profiles, ledger)
+    pauses = Pauses(config, table, clock)
+    providers = Providers(config.profiles, ledger, on_adopt=pauses.end_all)
     stack.push_async_callback(providers.close)
-    engine = Engine(resolver, config, providers, audit, table, clock)
+    engine = Engine(resolver, config, providers, pauses, audit)
 
     visitors, cache, approvals = Visitors(clock), FileCache(config, clock), Approvals(config, table, clock)
     await stack.enter_async_context(approvals.running())
@@ -177,8 +179,7 @@ async def _cameras(config: Config, clock: Clock, table: Table, stack: AsyncExitS
     from driver.site.cameras import open_cameras
 
     cameras = await stack.enter_async_context(open_cameras(config, clock, recording=True))
-    watches = Tasks()
-    stack.push_async_callback(watches.cancel_all)
+    watches = await stack.enter_async_context(Tasks())
     table.own(ROOT, ReadOnly())
     for camera in cameras:
         watches.start(CameraStatus(camera, table, config.secrets).watch(), f"status of camera {camera.whole.name}")

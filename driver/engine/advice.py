@@ -3,6 +3,7 @@
 from typing import assert_never
 from urllib.parse import urlsplit
 
+from datapoints.values import encodable
 from driver.config.profiles import Profile
 from driver.config.secrets import Secrets
 from providers.errors import Failure, ProviderError
@@ -61,5 +62,5 @@ def plainly(error: ProviderError) -> str:
 
 def explain(error: ProviderError, profile: Profile, tier: Tier, secrets: Secrets) -> str:
     """The advice, then the provider's own words."""
-    detail = " ".join(secrets.mask(error.detail).split())[:_MAX_DETAIL].encode(errors="replace").decode()
+    detail = encodable(" ".join(secrets.mask(error.detail).split())[:_MAX_DETAIL])
     return advice(error, profile, tier) + (f" ({detail})" if detail else "")

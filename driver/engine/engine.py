@@ -3,8 +3,6 @@
 import asyncio
 import logging
 
-from datapoints.table import Table
-from driver.clock import Clock
 from driver.config.load import Config
 from driver.engine.advice import OUT_OF_ORDER
 from driver.engine.audit import Audit
@@ -21,12 +19,10 @@ log = logging.getLogger(__name__)
 
 class Engine:
     def __init__(
-        self, resolver: PromptResolver, config: Config, providers: Providers, audit: Audit, table: Table, clock: Clock
+        self, resolver: PromptResolver, config: Config, providers: Providers, pauses: Pauses, audit: Audit
     ) -> None:
-        self.audit, self._secrets = audit, config.secrets
-        self.pauses = Pauses(config, table, clock)
-        self._shared = Shared(config, resolver, providers, self.pauses, Locality(config.cameras))
-        providers.on_adopt = self.pauses.end_all
+        self.pauses, self.audit, self._secrets = pauses, audit, config.secrets
+        self._shared = Shared(config, resolver, providers, pauses, Locality(config.cameras))
         for ioserver in config.ioservers:
             providers.fallbacks(providers.get(ioserver.profile), "ioserver")  # imports their SDKs now, not in an outage
         self.shoot, self.is_down = resolver.shoot, resolver.is_down

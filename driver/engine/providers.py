@@ -22,13 +22,14 @@ Use = Role | Literal["ioserver"]
 
 
 class Providers:
-    def __init__(self, profiles: dict[str, Profile], ledger: Ledger | None = None) -> None:
-        self.profiles, self._ledger = profiles, ledger
+    def __init__(
+        self, profiles: dict[str, Profile], ledger: Ledger | None = None, on_adopt: Callable[[], None] = lambda: None
+    ) -> None:
+        self.profiles, self._ledger, self._on_adopt = profiles, ledger, on_adopt
         self._made: dict[str, Provider] = {}
         self._imported: set[ProviderName] = set()
         self._retired: set[Close] = set()
         self._closing = Tasks()
-        self.on_adopt: Callable[[], None] = lambda: None
 
     def get(self, name: str) -> Provider:
         if name not in self._made:
@@ -61,7 +62,7 @@ class Providers:
             self._retire(self._made.pop(name))
         for profile in wanted:
             self.get(profile.name)
-        self.on_adopt()
+        self._on_adopt()
 
     async def import_sdk(self, profile: Profile) -> None:
         """On a thread. The SDKs' environment variables are hidden meanwhile, so read no configuration beside it."""

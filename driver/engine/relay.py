@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from datapoints.values import encodable
 from driver.config.load import Config
 from driver.engine import handover, history
 from driver.engine.advice import advice, explain, plainly
@@ -213,7 +214,7 @@ class Relay:
     def _finish(self, provider: Provider, model: Model, reply: Reply, messages: list[Message]) -> None:
         options, outcome, name = self._options, self._outcome, provider.profile.name
         secrets = self._question.secrets or self._shared.config.secrets
-        answer = secrets.mask_content(history.well_formed(reply.message.text.strip()))
+        answer = secrets.mask_content(encodable(reply.message.text.strip()))
         if not answer and reply.stop == "length":
             spent = "the model used its whole output limit before it answered"
             is_chosen = options.model and provider is self._first

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from datapoints.refusal import Refused
@@ -32,11 +32,6 @@ class Audit:
         self._settings, self._clock, self._scribe = config.audit, clock, Scribe(config)
         self._borrowers: dict[str, set[Entry]] = {}  # those of `running`, by their lender
         self._last_id = 0
-
-    @asynccontextmanager
-    async def keeping(self) -> AsyncIterator[None]:
-        async with self.keeper.running():
-            yield
 
     @contextmanager
     def turn(self, profile: str, question: Question, outcome: Outcome) -> Iterator[None]:

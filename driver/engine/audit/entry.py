@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from datapoints.values import encodable, shortened
 from driver.config.bundles import RULES
 from driver.config.load import Config
 from driver.engine.turn import Outcome
@@ -77,11 +78,11 @@ class Scribe:
             entry.status,
             round(entry.seconds, 3),
             entry.name,
-            entry.who[:MAX_LABEL].encode(errors="replace").decode(),
+            encodable(entry.who[:MAX_LABEL]),
             self._cut(entry.request_id),
             entry.reason and self._cut(self._secrets.mask(entry.reason)),
             last.profile if last else entry.profile,
-            last.model[:MAX_LABEL].encode(errors="replace").decode() if last else "",
+            encodable(last.model[:MAX_LABEL]) if last else "",
             _tokens(sum(spending.usage.input for spending in trail.spendings)),
             _tokens(sum(spending.usage.output for spending in trail.spendings)),
             sum(costs) if costs else None,
@@ -97,11 +98,7 @@ class Scribe:
             ],
             "attachments": [{"kind": file.kind, "type": file.mime, "bytes": file.size} for file in _attachments(trail)],
             "tools": [
-                {
-                    "name": tool_name(use.call.name),
-                    "status": use.status,
-                    "seconds": round(use.seconds, 3),
-                }
+                {"name": tool_name(use.call.name), "status": use.status, "seconds": round(use.seconds, 3)}
                 for use in trail.tools[:MAX_ITEMS]
             ],
             "writes": [self._write(write) for write in trail.writes[:MAX_ITEMS]],
@@ -143,11 +140,7 @@ class Scribe:
 
     def _cut(self, text: str, most: int = MAX_LABEL) -> str:
         """Masked first, or the cut might leave the start of a secret."""
-        if not text:
-            return ""
-        text = self._secrets.mask_content(text)
-        text = text if len(text) <= most else text[:most] + "…"
-        return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+        return text and encodable(shortened(self._secrets.mask_content(text), most)).replace("\0", "\ufffd")
 
 
 def tool_name(name: str) -> str:

@@ -32,7 +32,8 @@ class Amounts:
 
     def __sub__(self, other: "Amounts") -> "Amounts":
         """Never below zero."""
-        return Amounts(*(max(0, mine - theirs) for mine, theirs in zip(self.counts, other.counts, strict=True)))
+        requests, tokens, cost = self.requests - other.requests, self.tokens - other.tokens, self.cost - other.cost
+        return Amounts(max(0, requests), max(0, tokens), max(0, cost))
 
     def __getitem__(self, measure: Measure) -> int:
         amount: int = getattr(self, measure)

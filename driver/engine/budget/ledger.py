@@ -75,13 +75,12 @@ class Ledger:
         await self.load()
         if self.unreadable:
             log.error("profiles with a budget are stopped: %s", self.unreadable)
-        tasks = Tasks()
-        for work in self._keep_saved, self._keep_reported, self._keep_date:
-            tasks.start(work(), "the budgets")
         try:
-            yield
+            async with Tasks() as tasks:
+                for work in self._keep_saved, self._keep_reported, self._keep_date:
+                    tasks.start(work(), "the budgets")
+                yield
         finally:
-            await tasks.cancel_all()
             if self._is_unsaved or self._has_written:
                 await wait_at_most(_LAST_SAVE_DEADLINE, self._save(is_last=True))
             self._disk.shutdown(wait=False)
