@@ -89,6 +89,15 @@ async def test_a_secret_is_not_shown_guessed_or_overwritten(desk):
     assert "private" in await call("ce_read_file", path="config/aigen.ini")
 
 
+async def test_edits_are_taken_as_json_text_or_without_their_list(desk):
+    await desk.start({"notes.md": "one"})
+    call = await desk.with_tools()
+    await call("ce_read_file", path="notes.md")
+    for edits in '[{"oldString": "one", "newString": "two"}]', {"oldString": "two", "newString": "three"}:
+        await call("ce_apply_edits", path="notes.md", revision=await desk.revision("notes.md"), edits=edits)
+    assert await desk.text("notes.md") == "three"
+
+
 async def test_mcp_needs_approval(web):
     write(web.site.home / RULES, FAULTY)
     manager = await start(web)
