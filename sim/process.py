@@ -1,5 +1,6 @@
 """Runs `aigen run` as a child process, as a service manager would."""
 
+import atexit
 import os
 import signal
 import socket
@@ -8,6 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -15,9 +17,9 @@ from driver.transports.client import LinkError
 
 _READY = "aigen is running"
 _START_DEADLINE = 120
-# Below the ports that the kernel hands out, and apart from other processes', so that none is taken before it is used.
+# Below the ports that the kernel hands out, so that none is taken before it is used.
 _BLOCK = 100
-_OWN_PORTS = cycle(range(11_000, 31_000)[os.getpid() % 200 * _BLOCK :][:_BLOCK])
+_BLOCKS = range(11_000, 31_000, _BLOCK)
 
 
 def end_on_signals() -> None:
@@ -27,10 +29,21 @@ def end_on_signals() -> None:
 
 
 def free_port() -> int:
-    for port in islice(_OWN_PORTS, _BLOCK):
+    for port in islice(_own_ports(), _BLOCK):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
     raise OSError("no loopback port is free")
+
+
+@cache
+def _own_ports() -> Iterator[int]:
+    """A block that no other process draws from: this one holds its first port until it ends."""
+    atexit.register((holder := socket.socket()).close)
+    for first in islice(cycle(_BLOCKS), start := os.getpid() % len(_BLOCKS), start + len(_BLOCKS)):
+        with suppress(OSError):
+            holder.bind(("127.0.0.1", first))
+            return cycle(range(first + 1, first + _BLOCK))
+    raise OSError("no block of loopback ports is free")
 
 
 @contextmanager
