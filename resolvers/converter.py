@@ -5,14 +5,13 @@ A small file can make a parser loop or allocate without end; there it costs one 
 
 import asyncio
 import json
-import resource
 import sys
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Literal
 
 from resolvers.errors import Unavailable
-from resolvers.limits import MB, Limits
+from resolvers.limits import MB, Limits, confine_process
 
 DEADLINE = 30
 _MEMORY = 2048 * MB
@@ -84,9 +83,7 @@ def _with_mime(mime: str, content: bytes) -> bytes:
 
 
 def _main(kind: str, characters: str, limits: str) -> None:
-    for limit, value in (resource.RLIMIT_CORE, 0), (resource.RLIMIT_CPU, DEADLINE), (resource.RLIMIT_DATA, _MEMORY):
-        with suppress(ValueError):  # already lower
-            resource.setrlimit(limit, (value, value))
+    confine_process(DEADLINE, _MEMORY)
     try:
         sys.stdout.buffer.write(_convert(sys.stdin.buffer.read(), kind, int(characters), Limits(**json.loads(limits))))
     except Unavailable as refusal:

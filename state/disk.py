@@ -86,6 +86,15 @@ def sweep(folder: Path) -> None:
             draft.unlink()
 
 
+def version_of(path: Path) -> tuple[int, ...] | None:
+    """Differs once the file has been changed or replaced. None if it cannot be seen."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def is_read_only(path: Path) -> bool:
     """A replacement needs only the folder's leave, so it would not notice."""
     return path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)

@@ -6,11 +6,10 @@ from contextlib import AsyncExitStack
 from driver.check.audit import audit_findings
 from driver.check.budgets import budget_findings
 from driver.check.building import building_trials
-from driver.check.fallback import local_only_findings
 from driver.check.files import catalog_findings, configuration_findings, rule_findings
 from driver.check.finding import Finding, Trial
 from driver.check.history import history_findings
-from driver.check.pictures import picture_findings
+from driver.check.pictures import local_only_findings, picture_findings
 from driver.check.providers import try_provider, uses_of
 from driver.check.skills import skill_findings
 from driver.check.tasks import task_findings

@@ -1,13 +1,24 @@
-"""Whether the links of analysed pictures could be opened on a phone."""
+"""Who can see the cameras' pictures: which models the local-only ones, and whether a phone could open a link."""
 
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from driver.check.finding import Finding
-from driver.check.web import is_loopback
 from driver.config.load import Config
+from driver.config.values import is_loopback
 
 _SUBJECT = "picture links"
+
+
+def local_only_findings(config: Config) -> Iterator[Finding]:
+    viewers = [f"profile {name}" for name, profile in config.profiles.items() if profile.local]
+    viewers += (f"MCP client {client.name}" for client in config.mcp_clients if client.local)
+    for camera in config.cameras:
+        subject = f"camera {camera.name}, local-only"
+        if camera.local_only and viewers:
+            yield Finding("ok", subject, f"shown only to {', '.join(viewers)}")
+        elif camera.local_only:
+            yield Finding("warning", subject, "no model may see it; set <profile>.local = true for one on site")
 
 
 def picture_findings(config: Config) -> Iterator[Finding]:

@@ -1,7 +1,6 @@
 """The HTTP listener's certificate and exposure, and the profiles that the Assistant would use."""
 
 import asyncio
-import ipaddress
 from collections.abc import AsyncIterator
 from datetime import timedelta
 
@@ -9,6 +8,7 @@ from driver.check.finding import Finding
 from driver.clock import system_clock
 from driver.config.load import Config
 from driver.config.properties import ConfigError
+from driver.config.values import is_loopback
 
 _NOTICE = timedelta(days=14)
 
@@ -49,10 +49,3 @@ def _certificate(config: Config) -> Finding:
     if left < timedelta():
         return Finding("failed", "TLS", f"the certificate ran out on {day}")
     return Finding("warning" if left < _NOTICE else "ok", "TLS", f"the certificate is valid until {day}")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -1,6 +1,5 @@
 """The two configuration files as they are on disk, and their replacement."""
 
-import os
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from driver.config.document import Document
 from driver.config.load import Config, load
 from driver.config.properties import ConfigError, Entries, Section
 from driver.config.values import NAME
-from state.disk import replace_shared
+from state.disk import is_read_only, replace_shared
 
 Kind = Literal["profiles", "ioservers"]
 
@@ -71,7 +70,7 @@ class Files:
         """Why the file cannot be saved, if it cannot."""
         path = self.path(kind).resolve()
         for place in path, path.parent:
-            if not os.access(place, os.W_OK) or not place.stat().st_mode & 0o222:
+            if is_read_only(place):
                 return f"{place} is read-only for the driver: let the driver's user write there, or edit it by hand"
         return ""
 

@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, PlainValidator, SecretStr, model_validator
 
 from driver.config.properties import Section
-from driver.config.values import NO_SECRET, Flag, HttpUrl, Off
+from driver.config.values import NO_SECRET, Flag, HttpUrl, Off, is_loopback
 
 
 def _origin(text: str) -> str:
     url = urlsplit(text)
-    if url.scheme == "http" and not re.fullmatch(r"localhost|::1|127(\.\d+){3}", url.hostname or ""):
+    if url.scheme == "http" and not is_loopback(url.hostname or ""):
         raise ValueError("expected https://, since each request holds the password")
     if url.path.strip("/") or url.query or url.fragment or "@" in url.netloc:
         raise ValueError("expected only the host and port, such as https://hsyco.example:443")

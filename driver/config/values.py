@@ -1,5 +1,6 @@
 """Kinds of value that settings take, each of which parses itself."""
 
+import ipaddress
 import re
 from collections.abc import Callable
 from typing import Annotated, NamedTuple, TypeVar
@@ -32,6 +33,13 @@ class Address(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def _listen(text: str) -> Address | None:
     if text.lower() == "off":
         return None
@@ -58,7 +66,7 @@ def _flag(text: str) -> bool:
         raise ValueError("expected true or false") from None
 
 
-def _as_setting(parse: Callable[[str], T], text: str) -> T:
+def as_setting(parse: Callable[[str], T], text: str) -> T:
     try:
         return parse(text)
     except Refused as refusal:
@@ -68,7 +76,7 @@ def _as_setting(parse: Callable[[str], T], text: str) -> T:
 def _patterns(text: str) -> tuple[Pattern, ...]:
     if re.search(rf"\s#|[{QUOTES};]", text):
         raise ValueError("expected names or patterns such as k.light.*, separated by commas")
-    return tuple(_as_setting(Pattern, pattern) for pattern in re.findall(r"[^,\s]+", text))
+    return tuple(as_setting(Pattern, pattern) for pattern in re.findall(r"[^,\s]+", text))
 
 
 def url_with(*schemes: str) -> Callable[[str], str]:
@@ -91,5 +99,5 @@ Flag = Annotated[bool, PlainValidator(_flag)]
 Listen = Annotated[Address | None, PlainValidator(_listen)]
 Zone = Annotated[ZoneInfo, PlainValidator(_zone)]
 HttpUrl = Annotated[str, AfterValidator(url_with("http", "https"))]
-DatapointName = Annotated[str, AfterValidator(lambda text: _as_setting(parse_name, text))]
+DatapointName = Annotated[str, AfterValidator(lambda text: as_setting(parse_name, text))]
 Patterns = Annotated[tuple[Pattern, ...], PlainValidator(_patterns)]

@@ -8,9 +8,8 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from datapoints.names import Pattern
-from datapoints.refusal import Refused
 from driver.config.properties import Section
-from driver.config.values import QUOTES, Flag
+from driver.config.values import QUOTES, Flag, as_setting
 
 _DAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
 _UNITS = {"s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": 3_600, "d|days?": 86_400}
@@ -58,10 +57,7 @@ def _conditions(text: str) -> tuple[Condition, ...]:
             raise ValueError("expected names or patterns with commas between, each with an optional value: k.bell = 1")
         if re.search(r"\s#|^(?>.*?\s(and|or)\s).*[.$]", item, re.IGNORECASE | re.DOTALL):
             raise ValueError("expected one value after =, and commas between datapoints")
-        try:
-            conditions.append(Condition(Pattern(match[1]), match[2]))
-        except Refused as refusal:
-            raise ValueError(str(refusal)) from None
+        conditions.append(Condition(as_setting(Pattern, match[1]), match[2]))
     return tuple(conditions)
 
 

@@ -34,15 +34,9 @@ class SiteCamera:
 
     def views(self) -> list[Camera]:
         """What a cam: token can name: the camera, and each of its regions."""
-        whole = self.whole
-        regions = self.settings.regions.items()
-        return [
-            whole,
-            *(
-                replace(whole, name=f"{whole.name}.{name}", view=replace(whole.view, region=box))
-                for name, box in regions
-            ),
-        ]
+        whole, regions = self.whole, self.settings.regions.items()
+        views = {f"{whole.name}.{name}": replace(whole.view, region=box) for name, box in regions}
+        return [whole, *(replace(whole, name=name, view=view) for name, view in views.items())]
 
 
 @asynccontextmanager
@@ -79,16 +73,16 @@ def _build(
         archive = Archive(pattern)
         stack.callback(archive.close)
     camera = Camera(
-        settings.name,
-        View(masks=settings.masks, max_side=settings.size),
-        live,
-        archive,
-        darkroom,
-        now,
-        settings.timeout,
-        settings.freshness,
-        Detector() if settings.motion else None,
-        settings.holds_events,
+        name=settings.name,
+        view=View(masks=settings.masks, max_side=settings.size),
+        live=live,
+        archive=archive,
+        darkroom=darkroom,
+        now=now,
+        timeout=settings.timeout,
+        freshness=settings.freshness,
+        detector=Detector() if settings.motion else None,
+        archive_holds_events=settings.holds_events,
     )
     return SiteCamera(settings, camera, recorder)
 

@@ -22,10 +22,8 @@ _SAVE_PAUSE = 60
 
 def refusals(config: Config) -> dict[str, str]:
     """The dataloggers that are left out, and why."""
-    hides, reason = (
-        Privacy(config).hides,
-        "its datapoint is about conversations or their cost, which are never recorded",
-    )
+    hides = Privacy(config).hides
+    reason = "its datapoint is about conversations or their cost, which are never recorded"
     return {each.name: reason for each in config.dataloggers if hides(each.datapoint)}
 
 

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -17,6 +16,7 @@ from driver.config.load import Config
 from driver.site.csv_rows import SAMPLE_ROWS, Row, SheetError, rows_of
 from driver.site.devices import Device, words
 from driver.tasks import wait_at_most
+from state.disk import version_of
 
 log = logging.getLogger(__name__)
 
@@ -184,16 +184,9 @@ class Directory:
         return self._read[1] if self._read else None
 
     def _refreshed(self) -> Devices:
-        versions = [_version(path) for path in self._paths]
+        versions = [version_of(path) for path in self._paths]
         if not self._read or self._read[0] != versions:
             self._read = versions, Devices(*self._paths, sheet_is_required=self._sheet_is_required)
             if problems := self._read[1].problems:
                 log.warning("problems in the catalog: %d; the first is %s", len(problems), problems[0])
         return self._read[1]
-
-
-def _version(path: Path) -> object:
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_ino, status.st_ctime_ns, status.st_size
-    return None

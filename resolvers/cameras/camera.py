@@ -106,13 +106,11 @@ class Camera:
         shift = self.now() - time.monotonic()
         while True:
             moment = await live.moment(asked - shift, self.freshness, shift)
-            jpeg = None
-            if (
-                self._last_live
-                and abs((last := self._last_live[0]._replace(shift=shift)).time - asked) <= self.freshness
-            ):
-                moment, jpeg = last, self._last_live[1]
-            jpeg = jpeg or await self.darkroom.develop(moment, self.view)
+            last, jpeg = self._last_live or (None, None)
+            if last and abs((last := last._replace(shift=shift)).time - asked) <= self.freshness:
+                moment = last
+            else:
+                jpeg = await self.darkroom.develop(moment, self.view)
             if jpeg:
                 self._last_live = moment, jpeg
                 return _frame(moment, jpeg, live=True)

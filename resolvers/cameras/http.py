@@ -62,20 +62,17 @@ class HttpSource:
             self._url, ssl=self._tls, server_hostname=self._address.certificate_name, allow_redirects=False
         )
         # Basic login shows the password, so it is given only to a camera that asks for it.
-        wants_basic = response.status == 401 and response.headers.get("WWW-Authenticate", "").lower().startswith(
-            "basic"
-        )
+        challenge = response.headers.get("WWW-Authenticate", "").lower()
+        wants_basic = response.status == 401 and challenge.startswith("basic")
         if wants_basic and self._login and "Authorization" not in session.headers:
             response.close()
             session.headers["Authorization"] = aiohttp.encode_basic_auth(*self._login)
             return await self._get(session)
         if response.status != 200:
             response.close()
-            raise (
-                LoginRefused()
-                if response.status in (401, 403)
-                else Unavailable(f"the camera answered HTTP {response.status}")
-            )
+            if response.status in (401, 403):
+                raise LoginRefused()
+            raise Unavailable(f"the camera answered HTTP {response.status}")
         return response
 
 
@@ -115,9 +112,8 @@ async def _stream(response: aiohttp.ClientResponse, feed: Feed, trust_timestamps
 
 def _ends_picture(buffer: bytearray) -> bool:
     """So that a picture need not wait for the next one's boundary. An embedded thumbnail has both markers too."""
-    return buffer[-8:].rstrip(b"\r\n").endswith(b"\xff\xd9") and buffer.count(b"\xff\xd8\xff") <= buffer.count(
-        b"\xff\xd9"
-    )
+    has_end = buffer[-8:].rstrip(b"\r\n").endswith(b"\xff\xd9")
+    return has_end and buffer.count(b"\xff\xd8\xff") <= buffer.count(b"\xff\xd9")
 
 
 def _pass_on(data: bytes, taken: float, feed: Feed) -> bool:

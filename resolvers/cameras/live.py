@@ -61,9 +61,8 @@ class Live:
                     fresh = (moment for moment in known if moment.time >= monotonic + shift - freshness)
                     if moment := nearest(fresh, monotonic + shift, slack=freshness):
                         return moment
-                if self._failures > failures or (
-                    self.error and not self._feed and self._loop.time() < self._next_attempt
-                ):
+                is_resting = not self._feed and self._loop.time() < self._next_attempt
+                if self._failures > failures or (self.error and is_resting):
                     raise Unavailable(self.error)
                 self._demand.set()
                 await self._news.wait()

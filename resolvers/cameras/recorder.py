@@ -177,9 +177,8 @@ class Recorder:
         while True:
             disk = shutil.disk_usage(self._folder)
             growing = self._segment.path.stat().st_size if self._segment else 0
-            fits = self._total + growing + coming <= self._max_bytes and disk.free - coming > min(
-                _RESERVE, disk.total / 20
-            )
+            is_spare = disk.free - coming > min(_RESERVE, disk.total / 20)
+            fits = is_spare and self._total + growing + coming <= self._max_bytes
             if fits and not (self._files and self._files[0][0] < time.monotonic() - self._max_seconds):
                 return True
             if not self._files:

@@ -12,11 +12,12 @@ from driver.changes import Signal
 from driver.clock import Clock
 from driver.site.buffers import keeping
 from driver.site.buffers.buffer import Buffer
-from driver.site.buffers.places import Place, Places, version_of
+from driver.site.buffers.places import Place, Places
 from driver.site.buffers.saved import Saved, checked
 from driver.site.files.reach import clean
 from driver.site.files.sources import Sources, Unsaved
 from driver.tasks import Tasks, wait_at_most
+from state.disk import version_of
 from state.outage import RETRY_PAUSE, Outage
 
 MAX_OPEN = 30
@@ -146,7 +147,7 @@ class Buffers:
         """One without edits follows its file, and the others are told that it changed."""
         async with self._disk:
             buffers = list(self)
-            versions = await asyncio.to_thread(lambda: [version_of(buffer.place) for buffer in buffers])
+            versions = await asyncio.to_thread(lambda: [version_of(buffer.place.path) for buffer in buffers])
             for buffer, version in zip(buffers, versions, strict=True):
                 if version != buffer.seen or (buffer.on_disk == "changed" and not buffer.is_edited):
                     before = buffer.on_disk, buffer.saved

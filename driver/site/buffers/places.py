@@ -109,11 +109,3 @@ class Places:
             raise Refused("readonly", f"{excerpt(reach.name_of(path), 200)}: {refusal}")
         if not reach.takes(path):
             raise Refused("invalid", f"the Code Editor takes only these types of file: {' '.join(reach.types)}")
-
-
-def version_of(place: Place) -> tuple[int, ...] | None:
-    try:
-        status = place.path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,21 +1,12 @@
 """Makes one pickled call for the driver, and writes back its result or its refusal."""
 
 import pickle
-import resource
 import sys
-from contextlib import suppress
 
 from resolvers.errors import Unavailable
-from resolvers.limits import MB
+from resolvers.limits import MB, confine_process
 
-# The limit on processor time ends this process even when no driver is left to do so.
-for limit, value in (
-    (resource.RLIMIT_CORE, 0),
-    (resource.RLIMIT_CPU, int(sys.argv[1])),
-    (resource.RLIMIT_DATA, 512 * MB),
-):
-    with suppress(ValueError):  # already lower
-        resource.setrlimit(limit, (value, value))
+confine_process(int(sys.argv[1]), 512 * MB)
 try:
     outcome = pickle.load(sys.stdin.buffer)()
 except Unavailable as refusal:
