@@ -1,7 +1,6 @@
 """Runs `aigen run` as a child process, as a service manager would."""
 
 import atexit
-import atexit
 import os
 import signal
 import socket
@@ -10,7 +9,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
