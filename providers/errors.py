@@ -121,7 +121,7 @@ def translated(*connection_errors: type[Exception]) -> Iterator[None]:
         if isinstance(cause, ProviderError):  # our own, from within the SDK
             raise cause from None
         raise ProviderError(Failure.UNREACHABLE, str(cause) or type(cause).__name__, fate=_fate(error)) from error
-    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError) as error:
         raise ProviderError(Failure.GARBLED, f"{type(error).__name__}: {error}", fate="unknown") from error
 
 
@@ -167,6 +167,6 @@ def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
     value = headers.get("retry-after", "")
     with suppress(ValueError):
         return max(0.0, float(value)) if math.isfinite(float(value)) else None
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
     return None

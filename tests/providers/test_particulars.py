@@ -7,9 +7,9 @@ from email.utils import format_datetime
 
 import pytest
 
-from providers.adapter import Request
+from providers.adapter import Request, read_usage
 from providers.connect import connect
-from providers.errors import Failure, ProviderError, http_error
+from providers.errors import Failure, ProviderError, http_error, translated
 from providers.messages import Text, UserMessage
 from providers.models import PROVIDERS
 from providers.toolset import ToolSpec, toolset
@@ -94,6 +94,13 @@ def test_retry_after_may_be_a_date_or_nonsense():
 
     assert wait(format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)) == pytest.approx(3600, abs=60)
     assert [wait("2.5"), wait("-1"), wait("nan"), wait("soon")] == [2.5, 0, None, None]
+    assert wait(f"1 Jan {10**20} 00:00") is None
+
+
+def test_an_endless_token_count_is_a_garbled_reply():
+    with pytest.raises(ProviderError) as error, translated():
+        read_usage({"tokens": float("inf")}, ["tokens"])
+    assert error.value.failure is Failure.GARBLED
 
 
 @pytest.mark.parametrize(
