@@ -64,7 +64,7 @@ class Errands:
         """A part at a time, each with the summary so far. `reader` is the window of the model that will be sent it."""
         window = None
         try:
-            window = (await provider.model("compaction")).context_window
+            window = (await provider.models.of("compaction")).context_window
         except ProviderError as error:
             if not provider.profile.fallback:
                 reason = explain(error, provider.profile, "compaction", self.secrets)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from datapoints.refusal import Refused, excerpt
 from driver.config.secrets import Secrets
 from driver.engine.advice import OUT_OF_ORDER, advice, explain, plainly
+from driver.engine.models import CHECK_DEADLINE, Offer
 from driver.engine.pauses import Pauses
-from driver.engine.provider import CHECK_DEADLINE, Provider
-from driver.engine.providers import Offer, Providers
+from driver.engine.provider import Provider
+from driver.engine.providers import Providers
 from driver.site.visitors import Role
 from providers.errors import Failure, ProviderError
 from providers.models import Reasoning
@@ -68,7 +69,7 @@ class Models:
             elif isinstance(result, _Unlisted):
                 # It stays on offer, or the page would select a model that is not its fallback.
                 spare = next((up[other] for other in self._providers.fallbacks(provider, role) if other in up), [])
-                listed += spare and ([Chosen(provider, offer) for offer in provider.presumed_offers] or spare)
+                listed += spare and ([Chosen(provider, offer) for offer in provider.models.presumed_offers] or spare)
         problems = dict.fromkeys(str(result) for result in found.values() if isinstance(result, Refused))
         return list({model.id: model for model in listed}.values()), list(problems) if found else [_NO_PROFILE[role]]
 
@@ -92,7 +93,7 @@ class Models:
             if not self._providers.fallbacks(provider, role):
                 raise
             name = model_name(model_id)
-            known = next((offer for offer in provider.presumed_offers if offer.model.id == name), None)
+            known = next((offer for offer in provider.models.presumed_offers if offer.model.id == name), None)
             return Chosen(provider, known or Offer(provider.profile.facts.model(name), (), ()), refusal.error)
         if not (chosen := next((model for model in offered if model.id == model_id), None)):
             raise _gone(model_id)
@@ -107,7 +108,7 @@ class Models:
             raise Refused("offline", remedy if role == "manager" else OUT_OF_ORDER)
         try:
             async with asyncio.timeout(seconds):
-                offers = await self._providers.offers(provider)
+                offers = await provider.models.offers()
         except (ProviderError, TimeoutError) as failure:
             error = failure if isinstance(failure, ProviderError) else ProviderError(Failure.TIMEOUT, "")
         else:

@@ -21,7 +21,7 @@ async def budget_findings(config: Config, checked: Sequence[Provider]) -> list[F
     findings = [Finding("failed", "budgets", ledger.unreadable)] if ledger.unreadable else []
     for account in [] if findings else ledger.accounts:
         own = [provider for provider in checked if provider.profile.name == account.profile.name]
-        findings += _findings(account, sorted({model for provider in own for model in provider.known_models}))
+        findings += _findings(account, sorted({model for provider in own for model in provider.models.known}))
     return findings
 
 

@@ -102,7 +102,7 @@ class _Examiner:
         tried: set[str] = set()
         for tier in (*in_use, *others):
             try:
-                model = await self._provider.model(tier)
+                model = await self._provider.models.of(tier)
             except ProviderError:
                 return  # the finding on its connection says why
             if model.id not in tried:
@@ -123,7 +123,7 @@ class _Examiner:
             yield Finding(verdict, f"{subject}, {trial.subject}", text)
             if trial is _ANSWER and earlier.error:
                 return
-        if refused := _refused(model, await self._provider.model(tier)):
+        if refused := _refused(model, await self._provider.models.of(tier)):
             yield Finding("warning", subject, f"the provider refused {refused}, so aigen does without")
 
     async def _run(self, trial: _Trial, tier: Tier, history: list[Turn], on_text: Callable[[str], None]) -> Outcome:

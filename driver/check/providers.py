@@ -34,7 +34,7 @@ async def try_provider(provider: Provider, use: Use, config: Config) -> Finding:
     if provider.profile.lacks_key:
         return Finding("failed", subject, f"{provider.profile.name}.api_key is missing")
     try:
-        model, warning = await provider.check(tier)
+        model, warning = await provider.models.check(tier)
     except ProviderError as error:
         return Finding("failed", subject, explain(error, provider.profile, tier, config.secrets))
     takes = ", ".join(["text", *sorted(model.capabilities)])

@@ -29,7 +29,7 @@ async def task_findings(config: Config, providers: list[Provider]) -> AsyncItera
 
 async def _model_problem(task: TaskSettings, server: IOServerSettings, provider: Provider) -> str:
     try:
-        model, _ = await provider.check(task.model or server.model)
+        model, _ = await provider.models.check(task.model or server.model)
     except ProviderError:
         return ""  # its I/O server's finding says so
     has_pictures = task.references or any(isinstance(token, CameraToken) for token in task.tokens)

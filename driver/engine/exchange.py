@@ -25,7 +25,7 @@ _INVALID = "[your answer was invalid: {}. Answer again with only the JSON; give 
 class Exchange:
     def __init__(self, gate: Gate, draft: Draft, options: TurnOptions, question: Question, outcome: Outcome) -> None:
         """Tokens and tool runs go into `outcome` as they happen, so that a failure loses none."""
-        self._gate, self._provider, self._draft, self._options = gate, gate.provider, draft, options
+        self._gate, self._models, self._draft, self._options = gate, gate.provider.models, draft, options
         self._question, self._outcome = question, outcome
 
     async def run(self) -> Reply:
@@ -122,9 +122,9 @@ class Exchange:
                     raise
             else:
                 if self._draft.model is not expected:  # only now is the blame proven
-                    self._provider.learn(self._as_offered(expected), self._as_offered(self._draft.model))
+                    self._models.learn(self._as_offered(expected), self._as_offered(self._draft.model))
                 if self._options.toolbox and "tools" not in self._draft.model.capabilities:
-                    self._provider.warn_once(f"model {expected.id} takes no tools, so it is sent none")
+                    self._models.warn_once(f"model {expected.id} takes no tools, so it is sent none")
                 return reply
 
     def _as_offered(self, model: Model) -> Model:

@@ -9,13 +9,11 @@ from typing import Literal
 from driver.config.fallback import fallbacks
 from driver.config.profiles import Profile
 from driver.engine.budget import Ledger
-from driver.engine.provider import Offer, Provider
+from driver.engine.provider import Provider
 from driver.site.visitors import Role
 from driver.tasks import Tasks
 from providers.connect import connect
 from providers.models import ProviderName
-
-__all__ = ["Offer", "Providers", "Use"]
 
 Close = Callable[[], Awaitable[None]]
 Use = Role | Literal["ioserver"]
@@ -44,10 +42,6 @@ class Providers:
     def fallbacks(self, provider: Provider, use: Use) -> list[Provider]:
         """Those of its chain that are enabled for this use."""
         return [self.get(other.name) for other in fallbacks(provider.profile, self.profiles) if getattr(other, use)]
-
-    async def offers(self, provider: Provider) -> list[Offer]:
-        """Base first. Raises ProviderError."""
-        return await provider.offers()
 
     async def adopt(self, profiles: dict[str, Profile]) -> None:
         """Whoever holds a replaced provider, as a run or an I/O server does, goes on with it until letting it go."""

@@ -134,7 +134,7 @@ class Relay:
         is_fallback = provider is not self._first
         if is_fallback:
             options = replace(options, model=None, reasoning=None)
-        model = options.model or await provider.model(options.tier)
+        model = options.model or await provider.models.of(options.tier)
         if options.reasoning:
             model = replace(model, reasoning=options.reasoning)
         prompt = await self._opening.for_model(model)

@@ -22,7 +22,7 @@ class ConnectionCheck:
     async def run(self) -> None:
         name, tier = self._settings.name, self._settings.model
         try:
-            choice = await self._provider.check(tier)
+            choice = await self._provider.models.check(tier)
         except ProviderError as error:
             self.error = explain(error, self._provider.profile, tier, self._secrets)
             if self._is_news(error.failure):

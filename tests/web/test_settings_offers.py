@@ -9,7 +9,7 @@ from aiohttp import web as http
 from aiohttp.test_utils import TestServer
 
 from driver.config.profiles import read_profiles
-from driver.engine.provider import DISCOVERY_DEADLINE, OFFERS_LAST
+from driver.engine.models import DISCOVERY_DEADLINE, OFFERS_LAST
 from driver.engine.providers import Providers
 from providers.adapter import Request
 from providers.errors import Failure, ProviderError
@@ -38,7 +38,7 @@ async def providers():
 
 async def offered(providers, profiles):
     await providers.adopt(profiles)
-    return await providers.offers(providers.get("p"))
+    return await providers.get("p").models.offers()
 
 
 def hello(model):
@@ -100,11 +100,11 @@ async def test_ollama_tells_which_models_chat_and_how_they_think(providers, prof
 async def test_offers_are_kept_briefly(providers, profiles, stand_in, virtual_time):
     stand_in.models = [Model("first")]
     await providers.adopt(profiles("ollama"))
-    await asyncio.gather(*(providers.offers(providers.get("p")) for _ in range(5)))
+    await asyncio.gather(*(providers.get("p").models.offers() for _ in range(5)))
     assert stand_in.listings == 1
     stand_in.models.append(Model("second"))
     await virtual_time.advance(OFFERS_LAST)
-    assert len(await providers.offers(providers.get("p"))) == 2
+    assert len(await providers.get("p").models.offers()) == 2
 
 
 async def test_a_silent_server_is_given_up_on_soon(providers, profiles, virtual_time):

@@ -36,7 +36,7 @@ def catalog(profile: Profile) -> Json:
 async def discovered(profile: Profile, known: Secrets) -> Json:
     provider = Provider(profile)
     try:
-        offers = await provider.offers()
+        offers = await provider.models.offers()
     except ProviderError as error:
         secrets = Secrets([*known.values, profile.api_key.get_secret_value(), *secrets_in_url(profile.url)])
         return {"failure": explain(error, profile, "base", secrets)}
