@@ -10,7 +10,7 @@ from typing import Literal
 from datapoints.refusal import Refused
 from driver.clock import Clock
 from driver.config.load import Config
-from driver.site.file_names import mime_of, safe_name
+from driver.site.files.names import mime_of, safe_name
 from driver.site.visitors import Person
 from resolvers.limits import MB
 

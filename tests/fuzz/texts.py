@@ -18,7 +18,7 @@ from driver.rules import values
 from driver.rules.problems import Fault
 from driver.site import redaction
 from driver.site.devices import Device
-from driver.site.file_names import safe_name
+from driver.site.files.names import safe_name
 from driver.site.projects.bindings import Binding
 from driver.tools.history.sql import Statement
 from driver.tools.installation.masking import masked

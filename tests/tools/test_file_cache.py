@@ -6,7 +6,7 @@ from hypothesis import given, strategies
 from datapoints.refusal import Refused
 from driver.config.load import load
 from driver.site.cache import FileCache
-from driver.site.file_names import mime_of, safe_name
+from driver.site.files.names import mime_of, safe_name
 from driver.site.visitors import MANAGER, Person
 from tests.support.site import configure
 

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from datapoints.refusal import excerpt
 from driver.site.cache import MOST
-from driver.site.file_names import mime_of, suffix_for
+from driver.site.files.names import mime_of, suffix_for
 from driver.tools.leniency import as_list
 from driver.tools.policy import Caller
 from driver.tools.session.holdings import NO_RESULTS, earlier_result, item_of

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from driver.config.load import Config
 from driver.site.cache import FileCache
-from driver.site.file_names import safe_name
+from driver.site.files.names import safe_name
 from driver.site.privacy import masked_for
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter

@@ -4,7 +4,7 @@ import asyncio
 from typing import NamedTuple
 
 from driver.config.load import Config
-from driver.site.file_names import mime_of
+from driver.site.files.names import mime_of
 from driver.site.privacy import masked_for
 from driver.site.visitors import Person
 from driver.tools.presenter import Presenter
