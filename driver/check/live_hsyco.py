@@ -25,9 +25,17 @@ async def live_hsyco_findings(config: Config) -> AsyncIterator[Finding]:
         client = await asyncio.to_thread(LineClient, config.line.address, config.line.password.get_secret_value())
         with client:
             if await asyncio.to_thread(client.read, LINK_STATUS) == "online":
-                yield await _try_write(client)
-                if config.hsyco.url:
-                    yield await _try_round_trip(config, client)
+                async for finding in _trials(config, client):
+                    yield finding
+
+
+async def _trials(config: Config, client: LineClient) -> AsyncIterator[Finding]:
+    try:
+        yield await _try_write(client)
+        if config.hsyco.url:
+            yield await _try_round_trip(config, client)
+    except LinkError as error:
+        yield Finding("failed", "HSYCO link", f"the trials were cut short: {error}")
 
 
 async def _try_write(client: LineClient) -> Finding:
@@ -52,7 +60,8 @@ async def _try_round_trip(config: Config, client: LineClient) -> Finding:
         return Finding("failed", subject, str(error))
     finally:
         for session in sessions:
-            await asyncio.to_thread(client.write, f"{session}.close")
+            with suppress(Refused):
+                await asyncio.to_thread(client.write, f"{session}.close")
 
 
 async def _appearance(config: Config) -> str:

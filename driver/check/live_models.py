@@ -22,10 +22,12 @@ from driver.check.providers import uses_of
 from driver.clock import system_clock
 from driver.config.bundles import Surface
 from driver.config.load import Config, load
+from driver.config.profiles import BUDGET_FIELDS
 from driver.config.task_fields import TaskField, parse_kind
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnOptions
 from driver.ioserver.tasks import wording
+from driver.site.trail import Spending
 from driver.tools.policy import Caller
 from providers.errors import ProviderError
 from providers.messages import Turn
@@ -35,6 +37,7 @@ from providers.models import Capability, Feature, Model, Tier
 _SETTINGS = b"timezone = UTC\nmanager.password = nobody-signs-in"
 _READINGS = {"k.meter.1": "472", "k.meter.2": "915"}
 _CIRCLES = {"a.png": "green", "b.pdf": "blue", "c.png": "red"}
+_SLOW_SECONDS = 60
 _FIELDS = [TaskField("legs", parse_kind("integer"), "How many legs")]
 
 
@@ -77,8 +80,9 @@ async def live_model_findings(config: Config) -> AsyncIterator[Finding]:
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         await asyncio.to_thread(_write_samples, home)
-        # A fallback's answer would hide the fault.
-        profiles = {name: profile.model_copy(update={"fallback": None}) for name, profile in config.profiles.items()}
+        # A fallback's answer would hide a fault, and a low cap would pass for one.
+        lifted = dict.fromkeys({"fallback", *BUDGET_FIELDS} - {"prices"})
+        profiles = {name: profile.model_copy(update=lifted) for name, profile in config.profiles.items()}
         empty = replace(load(home, _SETTINGS, b""), profiles=profiles, secrets=config.secrets)
         parts = await open_parts(empty, system_clock, list, stack)
         parts.table.commit(_READINGS, origins.DRIVER)
@@ -109,7 +113,8 @@ class _Examiner:
                 tried.add(model.id)
                 async for finding in self._of_model(tier, model, _TRIALS if tier in in_use else [_ANSWER]):
                     yield finding
-        yield self._spending()
+        if spendings := [spending for outcome in self._outcomes for spending in outcome.trail.spendings]:
+            yield _spent(self._profile.name, spendings)
 
     async def _of_model(self, tier: Tier, model: Model, trials: Collection[_Trial]) -> AsyncIterator[Finding]:
         subject, earlier = f"{self._profile.name}/{model.id}", Outcome()
@@ -119,7 +124,7 @@ class _Examiner:
                 continue
             began, pieces = time.monotonic(), list[str]()
             earlier = await self._run(trial, tier, [earlier.turn] * trial.follows_up, pieces.append)
-            verdict, text = _judged(trial, earlier, pieces, time.monotonic() - began)
+            verdict, text = _judged(trial, earlier, pieces, time.monotonic() - began, self._profile.name)
             yield Finding(verdict, f"{subject}, {trial.subject}", text)
             if trial is _ANSWER and earlier.error:
                 return
@@ -135,19 +140,19 @@ class _Examiner:
         self._outcomes.append(await self._parts.engine.run(self._provider, options, question))
         return self._outcomes[-1]
 
-    def _spending(self) -> Finding:
-        spendings = [spending for outcome in self._outcomes for spending in outcome.trail.spendings]
-        tokens = sum(spending.usage.input + spending.usage.output for spending in spendings)
-        cached = sum(spending.usage.cache_read for spending in spendings)
-        text = f"{len(spendings)} requests took {tokens} tokens, {cached} of them from the provider's cache"
-        if cost := sum(spending.cost or 0 for spending in spendings):
-            text += f", for about ${cost:.2f}"
-        if any(spending.is_estimate for spending in spendings):
-            return Finding("warning", self._profile.name, f"{text}; not all were counted, so budgets will estimate")
-        return Finding("ok", self._profile.name, text)
+
+def _spent(profile: str, spendings: Collection[Spending]) -> Finding:
+    tokens = sum(spending.usage.input + spending.usage.output for spending in spendings)
+    cached = sum(spending.usage.cache_read for spending in spendings)
+    text = f"{len(spendings)} requests took {tokens} tokens, {cached} of them from the provider's cache"
+    if cost := sum(spending.cost or 0 for spending in spendings):
+        text += f", for about ${cost:.2f}" if cost >= 0.01 else ", for under $0.01"
+    if any(spending.is_estimate for spending in spendings):
+        return Finding("warning", profile, f"{text}; not all were counted, so budgets will estimate")
+    return Finding("ok", profile, text)
 
 
-def _judged(trial: _Trial, outcome: Outcome, pieces: list[str], seconds: float) -> tuple[str, str]:
+def _judged(trial: _Trial, outcome: Outcome, pieces: list[str], seconds: float, profile: str) -> tuple[str, str]:
     """A refused request is a fault. A wrong answer may only be a weak model."""
     if outcome.error:
         return "failed", outcome.error
@@ -158,6 +163,10 @@ def _judged(trial: _Trial, outcome: Outcome, pieces: list[str], seconds: float) 
         doubts.append("nothing was streamed")
     if not re.search(trial.expected, outcome.answer, re.IGNORECASE):
         doubts.append(f"{json.dumps(trial.prompt)} got the wrong answer {excerpt(outcome.answer)}")
+        if outcome.tools_run:
+            doubts.append(f"the model called {', '.join(dict.fromkeys(outcome.tools_run))}")
+    if trial.bundle and seconds > _SLOW_SECONDS:
+        doubts.append(f"it took {seconds:.0f} s, which fewer bundles in {profile}.tools would shorten")
     return ("warning", "; ".join(doubts)) if doubts else ("ok", f"right, in {seconds:.1f} s")
 
 

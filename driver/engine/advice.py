@@ -24,7 +24,9 @@ def advice(error: ProviderError, profile: Profile, tier: Tier) -> str:
         case Failure.AUTH:
             return f"{host} refused the key: check {name}.api_key and what it is allowed to use"
         case Failure.NOT_FOUND:
-            return f"{host} has no such model or address: check {name}.{tier}_model and {name}.base_url"
+            lacks_path = profile.provider.startswith("openai") and not urlsplit(profile.url).path.strip("/")
+            hint = ", which usually ends in /v1" if lacks_path else ""
+            return f"{host} has no such model or address: check {name}.{tier}_model and {name}.base_url{hint}"
         case Failure.NO_MODELS:
             return f"{host} has no models: install one"
         case Failure.QUOTA:

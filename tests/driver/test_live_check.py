@@ -79,6 +79,36 @@ async def test_no_fallback_hides_a_fault_and_nothing_more_is_spent_after_it(site
     assert [request.wire for request in site.stand_in.requests] == ["openai_compatible", *["ollama"] * 3]
 
 
+async def test_no_cap_stops_the_trials(site):
+    site.configure(profile="p.budget.requests.day = 2\np.budget.tokens.month = 10\np.prices = stand-in 0.01/0.01")
+    site.stand_in.script += sound_model("openai_compatible")
+    found = await check(site)
+    assert {verdict for verdict, _ in found.values()} == {"ok"} and not site.stand_in.script
+    assert found["p"][1].endswith("for under $0.01")
+
+
+async def test_a_wrong_key_is_one_failure_and_nothing_is_ok(site):
+    site.configure(wire="anthropic")
+    site.stand_in.key = "another"
+    assert {subject: verdict for subject, (verdict, _) in (await check(site)).items()} == {"an answer": "failed"}
+
+
+async def test_a_slow_or_wrong_turn_with_tools_says_what_to_look_at(site, monkeypatch):
+    monkeypatch.setattr("driver.check.live_models._SLOW_SECONDS", 0)
+    site.configure()
+    site.stand_in.script += [Answer("Paris"), Answer("Rome"), query("k.meter.2"), Answer("915")]
+    found = await check(site)
+    assert "the model called hsyco_io_query; it took " in found["a tool"][1]
+    assert ("fewer bundles in p.tools" in found["a tool"][1], found["an answer"][0]) == (True, "ok")
+
+
+async def test_an_openai_address_without_its_path_is_told_so(site):
+    site.configure()
+    file = site.home / "config/aigen_profiles.ini"
+    file.write_text(file.read_text().replace("/compatible/v1", ""))
+    assert any("p.base_url, which usually ends in /v1" in f.text for f in [f async for f in findings(load(site.home))])
+
+
 async def test_the_assistants_other_models_get_one_question(site):
     site.configure(wire="anthropic", profile="p.manager = true\np.tools = none\np.base_capabilities = text")
     await check(site)
