@@ -1,6 +1,9 @@
 """Text from elsewhere, made fit to be a value."""
 
 import json
+import re
+
+_LAST_WORD = re.compile(r"""(?<=[\s="':])[^\s="':]{1,23}\Z""")
 
 
 def from_json(value: object) -> str:
@@ -14,4 +17,7 @@ def encodable(text: str) -> str:
 
 
 def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length] + "…"
+    """Not in the start of a word, which may be a secret's, and too short for the masking to know it by."""
+    if len(text) <= length:
+        return text
+    return (text[:length] if text[length].isspace() else _LAST_WORD.sub("", text[:length])) + "…"

@@ -24,7 +24,7 @@ _LISTENING = 1
 
 def building_trials(config: Config) -> Iterator[Trial]:
     if config.mqtt.url:
-        broker = Broker(config.mqtt, config.home)
+        broker = Broker(config.mqtt, config.home, config.limits.line_bytes)
         yield trial("MQTT", _try_broker(broker, [ioserver.name for ioserver in config.ioservers]))
         if any(task.pool for ioserver in config.ioservers for task in ioserver.tasks):
             yield trial("MQTT pool", _try_pool(broker))

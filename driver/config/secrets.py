@@ -14,6 +14,8 @@ from urllib.parse import unquote, urlsplit
 MASK = "***"
 # A shorter secret, such as 1234 or admin, cannot be told from an ordinary number or word.
 DISTINCTIVE_LENGTH = 8
+# A longer secret is known by this much of its start, in case it was cut. Less could be guessed, as keys begin alike.
+_HEAD = 24
 _SECRET_PARAMETER = re.compile(
     r"[?&;/_](?:[\w-]{0,100}(?:pass(?:word|wd|code)?|pwd|key|token|secret|signature)|pw|psw|auth|sig)=([^&;#]+)", re.I
 )
@@ -34,13 +36,17 @@ class Secrets:
         """Those from before stay hidden: they may still be valid, and in use until a restart."""
         self.values = self.values.union(filter(None, values))
         longest_first = sorted(self.values, key=len, reverse=True)
-        self._in_diagnostics = list(map(_shape, longest_first))
-        self._in_content = [_shape(secret) for secret in longest_first if len(secret) >= DISTINCTIVE_LENGTH]
+        distinctive = [secret for secret in longest_first if len(secret) >= DISTINCTIVE_LENGTH]
+        cut = [_cut_shape(secret[:_HEAD]) for secret in longest_first if len(secret) > _HEAD]
+        self._in_content = [*map(_shape, distinctive), *cut]
+        self._in_diagnostics = [*self._in_content, *map(_shape, longest_first[len(distinctive) :])]
+        self.most_words = max((len(secret.split()) for secret in distinctive), default=1)
 
     def apart_from(self, text: str) -> "Secrets":
         """Without those that the text spells. To its writer, a mask in an echo of it would confirm a guess."""
         written = _letters(text) + _letters(html.unescape(unquote(text))) + text
-        spelt = {s for s in self.values if (_letters(s) or s) in written or re.search(_spellings(s), text)}
+        heads = {secret: secret[:_HEAD] for secret in self.values}
+        spelt = {s for s, h in heads.items() if (_letters(h) or h) in written or re.search(_spellings(h), text)}
         return Secrets(self.values - spelt) if spelt else self
 
     def mask_content(self, text: str) -> str:
@@ -78,11 +84,21 @@ def _letters(text: str) -> str:
 
 @lru_cache(1024)
 def _shape(secret: str) -> _Shape:
-    cue, pattern = max(re.findall("[a-z0-9]*", secret.lower()), key=len), _spellings(secret)
+    pattern = _spellings(secret)
     if len(secret) < DISTINCTIVE_LENGTH or secret.isalpha() or secret.isdigit():
         # Only where it is not part of a longer word or number. An escape such as %3A is no such part.
         pattern = rf"(?:(?<![^\W_])|(?<=%[0-9A-Fa-f]{{2}})){pattern}(?![^\W_])"
-    return _Shape(cue, pattern)
+    return _Shape(_cue(secret), pattern)
+
+
+def _cut_shape(head: str) -> _Shape:
+    """The rest of the word goes too, right or wrong, or the mask would spell the secret out a letter at a time."""
+    return _Shape(_cue(head), _spellings(head) + r"""[^\s"'\\…]*""")
+
+
+def _cue(secret: str) -> str:
+    runs: list[str] = re.findall("[a-z0-9]*", secret.lower())
+    return max(runs, key=len)
 
 
 @lru_cache(1024)

@@ -117,3 +117,11 @@ async def test_a_long_answer_is_not_parsed_over_and_over(monkeypatch, opening, p
         shown = await answer.blocks()
     assert sum(parsed) < 40 * 2000 * len(piece)
     assert sum(map(len, map(text_of, shown))) > 0.85 * 2000 * len(piece)
+
+
+async def test_no_word_of_a_secret_with_spaces_shows_while_it_arrives():
+    arriving = Stream(datetime.now(UTC), "model", Secrets(["zebra  quartz jinx"]))
+    for letter in "The password is\n\nzebra  quartz jinx as I was told, and":
+        arriving.add(letter)
+        assert not set("zqj") & set(repr(await arriving.blocks()))
+    assert (await arriving.broken_off()).text == "The password is\n\n*** as I"

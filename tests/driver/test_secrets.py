@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
+from datapoints.refusal import excerpt
 from driver.config.load import load
 from driver.config.secrets import Secrets, secrets_in_url
 from driver.logs import logging_to_stderr
@@ -113,3 +114,28 @@ def test_a_traceback_has_its_places_and_causes_but_quotes_nothing(capsys):
     logged = capsys.readouterr().err
     assert all(part in logged for part in ("OSError: No space left", "KeyError", __file__, "never retrieved"))
     assert prompt not in logged
+
+
+LONG_KEY = "sk-ant-api03-" + "Zq7x" * 24
+
+
+@pytest.mark.parametrize("secret", [LONG_KEY, "Zq7x-Zq7x-Zq7x"])
+@pytest.mark.parametrize("before", [" ", "=", "'"])
+def test_no_excerpt_keeps_the_start_of_a_secret(secret, before):
+    for length in range(70):
+        shown = Secrets([secret]).mask(excerpt(f"{'x' * length}{before}{secret} and more"))
+        assert "Z" not in shown and "sk" not in shown
+
+
+def test_a_cut_key_is_masked_but_cannot_be_spelt_out():
+    secrets = Secrets([LONG_KEY])
+    assert {secrets.mask_content(f"({LONG_KEY[:30]}{guess}… a") for guess in "qZ7x"} == {"(***… a"}
+    assert secrets.mask_content(LONG_KEY[:20]) == LONG_KEY[:20]
+    assert not secrets.apart_from(LONG_KEY[:30]).values
+
+
+async def test_a_long_key_in_a_refused_command_reaches_no_reply_datapoint_or_log(site, caplog):
+    client = await site.start(f"camera.a.url = http://127.0.0.1:1/?key={LONG_KEY}")
+    replies = [await client.request(line) for line in (LONG_KEY, f"IO aigen.session.new = {LONG_KEY}")]
+    assert all(reply.startswith("ERR") for reply in replies)
+    assert "zq7x" not in f"{replies} {await client.select('*')} {caplog.text}".lower()
