@@ -21,7 +21,7 @@ from driver.ioserver.connection import ConnectionCheck
 from driver.ioserver.histories import Histories
 from driver.ioserver.loopguard import LoopGuard
 from driver.ioserver.outcomes import lost_in_restart
-from driver.ioserver.session import MAX_STAGED, Saving, Session, Surroundings
+from driver.ioserver.session import Saving, Session, Surroundings
 from driver.ioserver.tasks import TaskBoard
 from driver.site.pictures import Pictures
 from driver.tasks import wait_at_most
@@ -35,7 +35,6 @@ log = logging.getLogger(__name__)
 
 TICK = 15
 CLOSED_READABLE = 60
-_MAX_PATH = 4096
 _SHORT_LIST = 256
 _LISTED_A_SECOND = 10_000
 # Long enough that clients seldom see an `offline` that only means "not checked yet".
@@ -140,7 +139,7 @@ class IOServer:
         except Refused as refusal:
             self.reject(name, refusal, origin)
             raise
-        # A send that cannot be saved ends as a failed turn instead.
+        # A send that cannot be saved gets a warning with its answer instead.
         if saving is None or command.action == "send":
             return saving
         return self._around.tasks.start(self._confirm(saving, name, origin), name)
@@ -168,7 +167,7 @@ class IOServer:
                 self._check_message(session_id, value)
                 return self._session(session_id).send(value, origin)
             case "attach":
-                items = _to_stage(value)
+                self._around.staging.require_room(session_id, items := split_staged(value))
                 return self._session(session_id).stage(items, anonymous=origin == origins.MQTT)
             case "attach.clear":
                 return self._session(session_id).clear_staged()
@@ -282,13 +281,6 @@ class IOServer:
                 self._table.commit({f"{s.name}.expires": s.expires() for s in self._sessions.values()}, self.name)
             if self._around.store:
                 await self._around.store.catch_up()
-
-
-def _to_stage(value: str) -> list[str]:
-    items = split_staged(value)
-    if len(items) > MAX_STAGED or any(len(item) > _MAX_PATH for item in items):
-        raise Refused("limit", f"attach takes {MAX_STAGED} items, of up to {_MAX_PATH} characters")
-    return items
 
 
 def _turn_options(settings: IOServerSettings, config: Config, catalog: Catalog, *, anonymous: bool) -> TurnOptions:

@@ -15,6 +15,7 @@ from driver.engine.turn import Outcome, Question
 from driver.ioserver.histories import Histories
 from driver.ioserver.loopguard import LoopGuard
 from driver.ioserver.outcomes import after_restart, after_turn, readings
+from driver.ioserver.staging import Staging
 from driver.ioserver.waiting import Allowance, Message, Shoot, WaitingRoom
 from driver.ioserver.writes import describe_writes
 from driver.site.pictures import Pictures
@@ -22,8 +23,6 @@ from driver.tasks import Tasks
 from providers.messages import Turn
 from state.conversation import Conversation, SessionState
 from state.sessions import SessionStore
-
-MAX_STAGED = 256
 
 Saving = asyncio.Future[OSError | None]
 
@@ -45,6 +44,7 @@ class Surroundings:
     histories: Histories
     tasks: Tasks = field(default_factory=Tasks)
     allowance: Allowance = field(default_factory=Allowance)
+    staging: Staging = field(default_factory=Staging)
 
 
 @dataclass(slots=True)
@@ -76,6 +76,7 @@ class Session:
         now = around.clock()
         self._conversation = after_restart(saved, around.settings) if saved else Conversation(SessionState(now, now))
         around.histories.note(session_id, self._conversation.turns, new=len(self._conversation.turns))
+        around.staging.note(session_id, self._state.staged)
         self._start_expiry(idle=seconds_since(self._state.last_active, now))
 
     @property
@@ -110,8 +111,6 @@ class Session:
         return bool(self._state.staged)
 
     def stage(self, items: list[str], *, anonymous: bool) -> Saving | None:
-        if len(self._state.staged) + len(items) > MAX_STAGED:
-            raise Refused("limit", f"at most {MAX_STAGED} attachments can be staged; send them, or write attach.clear")
         anonymous = self._state.staged_anonymously or (anonymous and bool(items))
         return self._change(replace(self._state, staged=(*self._state.staged, *items), staged_anonymously=anonymous))
 
@@ -137,6 +136,7 @@ class Session:
             self._conversation = Conversation(replace(self._state, writes=self._writes()))
         dropped, self._is_closed = self._cancel(), True
         self._around.histories.note(self.id, ())
+        self._around.staging.note(self.id, ())
         saving = self._save(None)
         announce()
         self._report(dropped, Refused("busy", "the session was closed while it waited"))
@@ -257,6 +257,7 @@ class Session:
 
     def _keep(self, state: SessionState, *, afresh: bool = False) -> Saving | None:
         self._conversation = Conversation(state, self._conversation.turns)
+        self._around.staging.note(self.id, state.staged)
         return self._save(self._as_it_will_be(), afresh=afresh)
 
     def _publish(self, events: Sequence[str] = ()) -> None:

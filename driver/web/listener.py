@@ -17,6 +17,7 @@ from driver.config.values import Address
 from driver.tasks import Tasks
 from driver.web.api import MAX_JSON_BYTES
 from driver.web.connection import Connection
+from driver.web.handshakes import accept_tls
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +39,11 @@ async def listening(app: ASGIApp, address: Address, config: Config) -> AsyncIter
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # Closing a connection waits until all is sent, so only the kernel can end one whose peer has stopped reading.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(1000 * STALLED_SECONDS))
+    connection = partial(Connection, config.limits.connections)
     settings = uvicorn.Config(
         app,
         lifespan="off",
-        http=partial(Connection, config.limits.connections),  # type: ignore[arg-type]
+        http=connection,  # type: ignore[arg-type]
         ws="websockets-sansio",
         ws_max_size=MAX_JSON_BYTES,
         ws_per_message_deflate=False,
@@ -50,20 +52,22 @@ async def listening(app: ASGIApp, address: Address, config: Config) -> AsyncIter
         proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=_FAREWELL_DEADLINE,
-        ssl_context_factory=(lambda *_: tls) if tls else None,
     )
     server = _Server(settings)
-    serving = asyncio.create_task(server.serve([listener]), name="HTTP")
-    renewals = Tasks()
+    serving = asyncio.create_task(server.serve([] if tls else [listener]), name="HTTP")
+    tasks = Tasks()
     if tls:
-        renewals.start(_follow_renewals(tls, config), "certificate renewals")
+        protocol = partial(connection, config=settings, server_state=server.server_state, app_state={})
+        tasks.start(accept_tls(listener, tls, protocol, config.limits.connections), "TLS")
+        tasks.start(_follow_renewals(tls, config), "certificate renewals")
     log.info("HTTP on %s", config.http.public_url)
     try:
         yield
     finally:
         server.should_exit = True
-        await renewals.cancel_all()
+        await tasks.cancel_all()
         await serving
+        listener.close()
 
 
 def listening_socket(key: str, address: Address) -> socket.socket:

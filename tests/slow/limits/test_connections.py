@@ -1,8 +1,10 @@
 import asyncio
-from contextlib import suppress
+import ssl
+from contextlib import closing, suppress
 
 import pytest
 
+from sim.certificate import self_signed
 from tests.support.capped import cookie_of, passes
 from tests.support.site import PASSWORD
 
@@ -52,4 +54,28 @@ async def test_one_address_cannot_take_every_connection(capped, web, site, many_
         await capped.is_well(grown_mb=200)
     finally:
         for writer in writers:
+            writer.close()
+
+
+async def test_nor_with_tls_handshakes_that_never_end(capped, web, tmp_path):
+    certificate, key = self_signed(tmp_path)
+    await capped.begin(f"limits.connections = 20\nhttp.tls.certificate = {certificate}\nhttp.tls.key = {key}")
+    trust = ssl.create_default_context(cafile=certificate)
+
+    async def health(machine):
+        reader, writer = await asyncio.open_connection("127.0.0.1", web.port, ssl=trust, local_addr=(machine, 0))
+        writer.write(b"GET /healthz HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\r\n")
+        with closing(writer):
+            return await reader.readline()
+
+    silent = [await asyncio.open_connection("127.0.0.1", web.port, local_addr=("127.0.0.2", 0)) for _ in range(100)]
+    try:
+        assert {await reader.read() for reader, _ in silent[20:]} == {b""}
+        assert not any(reader.at_eof() for reader, _ in silent[:20])
+        assert b" 200 " in await health("127.0.0.3")
+        assert {await reader.read() for reader, _ in silent[:20]} == {b""}  # at their deadline
+        assert b" 200 " in await health("127.0.0.2")
+        await capped.is_well(grown_mb=40)
+    finally:
+        for _, writer in silent:
             writer.close()

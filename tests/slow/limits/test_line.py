@@ -71,6 +71,23 @@ async def test_sessions_and_what_waits_for_them(capped, stand_in):
     await capped.is_well(grown_mb=250)
 
 
+async def test_staged_items_in_all(capped):
+    client, items = await capped.begin(session_persist="true"), ",".join(["x" * 4_000] * 250)
+    refusal = "ERR limit the sessions' staged items take 16 MB already; send them, or write attach.clear"
+
+    async def stage(*sessions):
+        return Counter([await client.request(f"IO aigen.session.{id}.attach = {items}") for id in sessions])
+
+    assert await stage(*(f"s{number}" for number in range(60))) == {"OK": 16, refusal: 44}
+    assert not await client.session("s16")
+    await capped.is_well(grown_mb=80)
+    await capped.stop()
+    client = await capped.start()
+    for number, action in enumerate(["close", "attach.clear", "reset", "send"]):
+        await client.write(f"aigen.session.s{number}.{action}")
+        assert await stage(f"t{number}", "last") == {"OK": 1, refusal: 1}
+
+
 @passes("limits.history_mb")
 async def test_histories_in_all(capped, site):
     """As when a rule opens a session for each visitor, and closes none."""
@@ -87,6 +104,8 @@ async def test_histories_in_all(capped, site):
         [refusal] = await replies(client, (f"IO aigen.session.t{n}.send = file:a.jpg" for n in range(500)))
         return refusal.startswith("ERR limit the sessions' histories take 20 MB (limits.history_mb); close some")
 
+    await capped.logged("nearly fill limits.history_mb")
+    assert len(capped.lines("nearly fill")) == 1
     assert await is_full() and not await client.session("t0")
     assert (await client.ask("again", "routine"))["status"] == "idle"
     await capped.is_well(grown_mb=80)
