@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.support import rig
 from driver.tasks import Tasks
+from tests.support.processes import off_the_loop
 
 READING = Tasks()
 
@@ -34,8 +35,7 @@ async def site(url: str, feed, *settings: str):
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         manager = rig.driver(url, "openai_compatible", *await feed.prepare(stack, folder), *settings)
-        driver = await asyncio.to_thread(manager.__enter__)
-        stack.push_async_callback(asyncio.to_thread, manager.__exit__, None, None, None)
+        driver = await stack.enter_async_context(off_the_loop(manager))
         stack.push_async_callback(READING.cancel_all)
         await feed.attach(driver)
         yield driver

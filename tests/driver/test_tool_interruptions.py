@@ -1,14 +1,12 @@
 """A session whose turn ends in the middle of a tool. The driver is the real one, with the tests' own toolbox."""
 
-import asyncio
-import sys
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
 
 from driver.tools.catalog import Catalog
 from sim.provider import Answer, Call, Fault
+from tests.support.running import Running
 from tests.support.site import WIRES
 from tests.support.time import until
 from tests.support.turns import House, results, use
@@ -16,9 +14,9 @@ from tests.support.turns import House, results, use
 pytestmark = pytest.mark.parametrize("wire", WIRES)
 
 SWITCH_AND_HANG = Answer(calls=[Call("switch"), Call("hang")])
-DRIVER = """
+WITH_HOUSE = f"""
 import sys
-from driver.cli import main
+sys.path.append({str(Path(__file__).parents[2])!r})
 from driver.tools.catalog import Catalog
 from tests.support.turns import House
 
@@ -29,7 +27,6 @@ class Printed(list):
 house = House()
 house.log = Printed()
 Catalog.toolbox = lambda *_: house
-main()
 """
 
 
@@ -38,21 +35,6 @@ def house(monkeypatch):
     house = House()
     monkeypatch.setattr(Catalog, "toolbox", lambda *_: house)
     return house
-
-
-@asynccontextmanager
-async def killed_at_the_end(site):
-    """Gives a function that reads the driver's log."""
-    log = site.home / "driver.log"
-    with log.open("wb") as output:
-        command = [sys.executable, "-c", DRIVER, "run", "--home", site.home]
-        process = await asyncio.create_subprocess_exec(*command, stderr=output, cwd=Path(__file__).parents[2])
-    try:
-        await until(lambda: "aigen is running" in log.read_text(), 90)
-        yield log.read_text
-    finally:
-        process.kill()
-        await process.wait()
 
 
 @pytest.mark.parametrize("command", ["reset", pytest.param("close", marks=pytest.mark.slow)])
@@ -82,15 +64,15 @@ async def test_a_turn_that_fails_after_a_write_says_so_and_the_next_is_accepted(
 async def test_after_sigkill_in_a_tool_it_is_not_run_again_and_the_session_goes_on(site, wire):
     site.configure(wire=wire, session_persist=True)
     site.stand_in.script += use("read"), Answer("Read."), SWITCH_AND_HANG
-    async with killed_at_the_end(site) as log:
-        client = await site.client()
+    async with Running(site, patch=WITH_HOUSE) as driver:
+        client = await driver.start()
         await client.ask("read")
         await client.write("aigen.session.s.send", "switch")
-        await until(lambda: "end switch" in log())
-    async with killed_at_the_end(site) as log:
-        client = await site.client()
+        await driver.logged("end switch")
+    async with Running(site, patch=WITH_HOUSE) as driver:
+        client = await driver.start()
         assert "not sent again" in (await client.session())["error"]
         assert (await client.ask("again"))["status"] == "idle"
-        assert "start switch" not in log()
+        assert not driver.lines("start switch")
     assert (len(site.stand_in.requests), results(site.stand_in.requests[-1])) == (4, ["read done"])
     assert not site.stand_in.rejections

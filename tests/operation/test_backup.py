@@ -240,15 +240,15 @@ async def test_going_back_neither_refunds_a_budget_nor_revives_a_sign_in(web, si
 async def test_a_backup_under_load_runs_elsewhere_with_nothing_missing(web, site, stand_in, tmp_path):
     options = {"session_persist": True, "history_maxsize": 0, "loopguard": 0}
     web.configure(NO_TITLES, "p.budget.requests.day = 1000000", **options)
-    driver, answered = Running(site), dict.fromkeys(["a", "b", "c", "chat"], 0)
+    answered = dict.fromkeys(["a", "b", "c", "chat"], 0)
 
     async def talk(name, ask):
         while True:
             await ask(f"turn {answered[name]}")
             answered[name] += 1
 
-    await driver.start()
-    try:
+    async with Running(site) as driver:
+        await driver.start()
         chat, clients = await Chat.new(await web.manager()), {name: await driver.client() for name in "abc"}
         load = [asyncio.create_task(talk(n, lambda text, n=n: clients[n].ask(text, n))) for n in clients]
         load.append(asyncio.create_task(talk("chat", chat.ask)))
@@ -264,8 +264,6 @@ async def test_a_backup_under_load_runs_elsewhere_with_nothing_missing(web, site
             task.cancel()
         await driver.stop()
         assert not driver.lines("ERROR")
-    finally:
-        await driver.kill()
 
     other = Site(tmp_path / "elsewhere", stand_in)
     other.port = site.port

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 from itertools import count
 
 import pytest
@@ -14,16 +13,14 @@ from tests.support.time import until
 pytestmark = pytest.mark.slow
 
 CAP = 40_000
-# Runs the command's own module, with a small cap, the day in a file, and standard error taken for the journal.
-LAUNCHER = f"""
-import os, pathlib, runpy, sys
+# A small cap, the day in a file, and standard error taken for the journal.
+PATCH = f"""
+import os, pathlib, sys
 from datetime import UTC, datetime
 import driver.clock, driver.logs
-day, driver.logs.MAX_BYTES = pathlib.Path(sys.argv[1]), {CAP}
+day, driver.logs.MAX_BYTES = pathlib.Path(sys.argv[-1]).with_name("day"), {CAP}
 driver.clock.system_clock = lambda: datetime.now(UTC).replace(2026, 7, int(day.readlink().name), 12)
 os.environ["JOURNAL_STREAM"] = "{{0.st_dev}}:{{0.st_ino}}".format(os.fstat(2))
-del sys.argv[1 : sys.argv.index("run")]
-runpy.run_module("driver", run_name="__main__")
 """
 
 
@@ -48,8 +45,7 @@ async def test_files_turn_over_and_the_journal_gets_priorities(site, tmp_path):
     set_day(1)
     write(site.home / "rules.txt", "$say : LOG = $say\nnonsense\n")
     site.configure("rules = rules.txt\nlog.days = 2")
-    driver = Running(site, [sys.executable, "-c", LAUNCHER, tmp_path / "day"])
-    try:
+    async with Running(site, patch=PATCH) as driver:
         client = await driver.start()
         for day in range(2, 6):
             set_day(day)
@@ -72,5 +68,3 @@ async def test_files_turn_over_and_the_journal_gets_priorities(site, tmp_path):
         site.configure("colour = red")
         await driver.launch()
         await driver.logged("<3>Error: ")
-    finally:
-        await driver.kill()

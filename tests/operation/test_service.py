@@ -127,8 +127,7 @@ async def test_beats_come_from_the_loop_and_extend_only_the_start(systemd):
 @pytest.mark.slow
 async def test_the_real_process_through_an_outage_a_restart_and_a_stop(systemd, web, site):
     web.configure(profile=f"p.base_url = http://127.0.0.1:{free_port()}/v1")
-    driver = Running(site)
-    try:
+    async with Running(site) as driver:
         await driver.launch()
         await systemd.hears(READY="1", STATUS="running", WATCHDOG_USEC=WATCHDOG)
         assert await (await driver.client()).get("aigen.connection") == "offline"
@@ -149,5 +148,3 @@ async def test_the_real_process_through_an_outage_a_restart_and_a_stop(systemd, 
         await driver.launch()
         assert await driver.process.wait() == 2
         await until(lambda: "colour: unknown key" in systemd.heard[-1].get("STATUS", ""))
-    finally:
-        await driver.kill()

@@ -1,8 +1,19 @@
-"""Finds the processes that a test has caused."""
+"""The processes that a test has caused."""
 
+import asyncio
 import os
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+
+
+@asynccontextmanager
+async def off_the_loop(manager):
+    """Starts and stops a process on a thread, since it may need a stand-in on this loop to do either."""
+    entered = await asyncio.to_thread(manager.__enter__)
+    try:
+        yield entered
+    finally:
+        await asyncio.to_thread(manager.__exit__, None, None, None)
 
 
 def children_of(parent, running=b""):
@@ -29,11 +40,14 @@ def group_of(leader):
     return found
 
 
+def memory_mb(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
 def footprint(pid):
     """Megabytes, threads and descriptors."""
     process = Path(f"/proc/{pid}")
-    pages = int((process / "statm").read_text().split()[1])
-    return pages * 4096 / 1e6, len(list((process / "task").iterdir())), len(list((process / "fd").iterdir()))
+    return memory_mb(pid), len(list((process / "task").iterdir())), len(list((process / "fd").iterdir()))
 
 
 def is_alive(pid):

@@ -15,13 +15,23 @@ PATIENCE = 120
 
 
 class Running:
-    """One run after another on a site. `through` is a command that ends by executing its arguments."""
+    """One run after another on a site; the last is killed on exit.
 
-    def __init__(self, site, through=(), home=None):
+    `through` is a command that ends by executing its arguments, and `patch` is Python that the process runs first.
+    """
+
+    def __init__(self, site, through=(), home=None, patch=""):
         self.site, self.log = site, []  # the lines of this run
         self.process = self._reading = None
-        self._command = [*through, sys.executable, "-P", "-m", "driver", "run", "--home", home or site.home]
+        program = ("-c", f"{patch}\nimport driver.__main__") if patch else ("-m", "driver")
+        self._command = [*through, sys.executable, "-P", *program, "run", "--home", home or site.home]
         self._clients = []
+
+    async def __aenter__(self):
+        return self
+
+    async def __aexit__(self, *_):
+        await self.kill()
 
     async def launch(self):
         """Returns before it is ready."""

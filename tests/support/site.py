@@ -1,7 +1,6 @@
 """A home with a configuration, and the driver on it: in this process or in its own."""
 
-import asyncio
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack
 from textwrap import dedent
 
 from driver.app import running
@@ -9,6 +8,7 @@ from driver.clock import system_clock
 from driver.config.load import load
 from sim.process import driver_process, free_port
 from tests.support.client import Client
+from tests.support.processes import off_the_loop
 
 WIRES = ("anthropic", "openai", "openai_compatible", "gemini", "ollama")
 KEY = "sk-marker/key+" + "0123456789" * 10
@@ -52,15 +52,9 @@ class Site:
         self.table = await self._stack.enter_async_context(running(load(self.home), self._clock))
         return await self.client()
 
-    @asynccontextmanager
-    async def process(self):
-        """The driver in its own process. The stand-in runs on this loop, which therefore must not wait for it."""
-        manager = driver_process(self.home)
-        process = await asyncio.to_thread(manager.__enter__)
-        try:
-            yield process
-        finally:
-            await asyncio.to_thread(manager.__exit__, None, None, None)
+    def process(self):
+        """The driver in its own process, for as long as the block lasts."""
+        return off_the_loop(driver_process(self.home))
 
     async def client(self, password=PASSWORD):
         client = await Client.connect(self.port, password)

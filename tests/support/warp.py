@@ -1,8 +1,7 @@
-"""Runs `python -P -m driver ...` on clocks that are moved by the two numbers in a file. See `Warped`."""
+"""The patch of `Warped`: moves the clocks by the two numbers in a file beside the home."""
 
 import asyncio
 import mmap
-import runpy
 import struct
 import sys
 import time
@@ -14,7 +13,7 @@ import uvloop
 
 from driver import clock
 
-with Path(sys.argv[1]).open("rb") as file:
+with Path(sys.argv[-1]).with_name("clocks").open("rb") as file:
     shifts = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 real_time = time.time
 
@@ -28,5 +27,3 @@ time.time_ns = lambda: round(time.time() * 1e9)
 clock.system_clock = lambda: datetime.fromtimestamp(time.time(), UTC)  # ruff lets nothing else call datetime.now
 asyncio.BaseEventLoop.time = paho.mqtt.client.time_func = steady
 uvloop.run = asyncio.run  # uvloop's clock cannot be moved
-sys.argv = sys.argv[sys.argv.index("-m") + 1 :]
-runpy.run_module("driver", run_name="__main__")

@@ -1,7 +1,6 @@
 """The driver's own process, with a time of day that a test can step, and with waits that it can skip."""
 
 import struct
-import sys
 import time
 from pathlib import Path
 
@@ -14,7 +13,7 @@ class Warped(Running):
         self._file = site.home.with_name("clocks")
         self._file.write_bytes(bytes(16))
         self._wall = self._steady = 0.0
-        super().__init__(site, [sys.executable, "-P", Path(__file__).with_name("warp.py"), self._file])
+        super().__init__(site, patch=Path(__file__).with_name("warp.py").read_text())
 
     async def start(self):
         self.line = await super().start()

@@ -6,13 +6,12 @@ from tests.support.warped import Warped
 
 @pytest.fixture
 async def warped(site, request):
-    driver = getattr(request, "param", Warped)(site)
-    yield driver
-    await driver.kill()
+    async with getattr(request, "param", Warped)(site) as driver:
+        yield driver
     print("".join(driver.log))
 
 
 @pytest.fixture
 async def driver(site):
-    yield (driver := Running(site))
-    await driver.kill()
+    async with Running(site) as driver:
+        yield driver

@@ -35,9 +35,8 @@ def disk(tmp_path, site):
 
 @pytest.fixture
 async def driver(site, disk):
-    driver = Running(site, disk.through, disk.inside)
-    yield driver
-    await driver.kill()
+    async with Running(site, disk.through, disk.inside) as driver:
+        yield driver
 
 
 def told(driver, words):

@@ -191,7 +191,7 @@ async def test_no_kill_loses_what_was_acknowledged(web, site, stand_in, monkeypa
             await driver.kill()
 
     stand_in.respond, began = respond, time.monotonic()
-    try:
+    async with driver:
         await driver.start()
         start_seconds, manager = time.monotonic() - began, await web.manager()
         editing = [Editing(work(manager), site.home) for work in (stores.ProjectWork, stores.CodeWork)]
@@ -214,8 +214,6 @@ async def test_no_kill_loses_what_was_acknowledged(web, site, stand_in, monkeypa
         for actor in actors:
             await actor.step()
         await driver.stop()
-    finally:
-        await driver.kill()
 
     assert not out_of_step and max(requests.values()) == 1
     stores.assert_sound(site.home)

@@ -8,12 +8,9 @@ from tests.support.capped import Capped
 @pytest.fixture
 async def capped(web):
     """It must stop cleanly, with no traceback in its log."""
-    driver = Capped(web)
-    try:
+    async with Capped(web) as driver:
         yield driver
         await driver.stop()
-    finally:
-        await driver.kill()
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from tests.slow.secrets.markers import Output
 from tests.slow.secrets.planted import ALL_SECRETS, CAMERAS, PROFILES, SECRETS
 from tests.slow.secrets.taps import Tap
 from tests.support.client import Client
-from tests.support.processes import children_of
+from tests.support.processes import children_of, off_the_loop
 from tests.support.serial import Cable
 from tests.support.time import until
 from tests.support.web import Web
@@ -78,9 +78,7 @@ class Scene:
         cable = Cable(self.places["serial"])
         serial = await cable.plug()
         self.stack.push_async_callback(cable.unplug)
-        running = driver_process(self.home)
-        self.process = await asyncio.to_thread(running.__enter__)
-        self.stack.push_async_callback(asyncio.to_thread, running.__exit__, None, None, None)
+        self.process = await self.stack.enter_async_context(off_the_loop(driver_process(self.home)))
         self.line = await self.line_client()
         assert await self.line.request(f"AUTH {json.dumps(SECRETS['line.password'])}") == "OK"
         for place, client in ("line", self.line), ("serial", serial):
