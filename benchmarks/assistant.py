@@ -2,21 +2,20 @@
 
 import asyncio
 import statistics
-import tempfile
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 from unittest.mock import patch
 
 import aiohttp
 import uvloop
 from aiohttp.web import StreamResponse
 
+from benchmarks.support.sites import temporary_web
 from sim.provider import Answer, StandIn
 from tests.support.browser import Pages, chromium
 from tests.support.chat import NO_TITLES, Chat
-from tests.support.site import KEY, WIRES, Site
+from tests.support.site import KEY, WIRES
 from tests.support.time import until
 from tests.support.web import Web
 
@@ -51,13 +50,9 @@ async def write_as_a_model_does(response: StreamResponse, chunk: bytes) -> None:
 
 @asynccontextmanager
 async def configured(stand_in: StandIn, wire: str) -> AsyncIterator[Web]:
-    with tempfile.TemporaryDirectory() as folder:
-        web = Web(Site(Path(folder, "home"), stand_in))
+    async with temporary_web(stand_in) as web:
         web.configure(NO_TITLES, wire=wire)
-        try:
-            yield web
-        finally:
-            await web.close()
+        yield web
 
 
 async def released(stand_in: StandIn, gate: asyncio.Event) -> float:

@@ -9,25 +9,30 @@ from pathlib import Path
 
 import uvloop
 
+from benchmarks.support.figures import heading, row
 from benchmarks.support.records import record
-from benchmarks.support.rig import stand_in
-from benchmarks.turns import throughput
+from benchmarks.support.rig import driver, stand_in
+from benchmarks.turns.load import on_line, pace
 from state.audit.filters import Filter
 from state.audit.format import files_of
 from state.audit.reader import Reader, Totals
 from state.audit.writer import Writer
 from state.history.format import DAY, micros
+from tests.support.processes import memory_mb
 
 DAYS = 90
 BATCH = 2_000
+TURNS = 60  # of each conversation
 
 
 async def turns() -> None:
-    print("| Audit | Turns a second | CPU ms a turn | Memory MB | Start-up s |\n|---|---|---|---|---|")
+    heading("Audit", "Turns a second", "CPU ms a turn", "Memory MB", "Start-up s")
     with stand_in() as url:
-        await throughput(url, "ollama", "off", "audit.days = 0")
-        await throughput(url, "ollama", "default")
-        await throughput(url, "ollama", "with text", "audit.text = session")
+        for label, *settings in ("off", "audit.days = 0"), ("default",), ("with text", "audit.text = session"):
+            with driver(url, "ollama", *settings) as running:
+                async with on_line(running) as talks:
+                    found = await pace(talks, TURNS, running.pid)
+                row(label, found.rate, found.cpu_ms, memory_mb(running.pid), running.start_up)
 
 
 def timed(label: str, work: Callable[[], object]) -> None:

@@ -1,22 +1,21 @@
 """Opening, and typing in, a file of 10,000 lines in Chromium. A keystroke lasts until the frame after it is drawn."""
 
 import asyncio
-import shutil
 import statistics
 import time
 
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from benchmarks.support import rig
 from sim.process import free_port
+from tests.support.browser import chromium
 
 LINES = 10_000
 DRAWN = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
 async def measure(url: str) -> None:
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    async with chromium() as browser:
         page = await browser.new_page()
         await page.goto(f"{url}/#/code")
         await page.get_by_label("Password").fill(rig.PASSWORD)
@@ -37,7 +36,6 @@ async def measure(url: str) -> None:
                 await page.evaluate(DRAWN)
                 times.append(time.perf_counter() - began)
             print(f"a keystroke on the {place} line: median {statistics.median(times) * 1000:.0f} ms")
-        await browser.close()
 
 
 def main() -> None:

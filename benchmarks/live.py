@@ -11,8 +11,9 @@ from benchmarks.support import peers
 from benchmarks.support.asking import asker
 from benchmarks.support.footage import Clip, Playing, play
 from benchmarks.support.parts import chosen
-from benchmarks.support.rig import cpu_seconds, memory_mb
+from benchmarks.support.rig import cpu_seconds
 from resolvers.cameras.live import LINGER
+from tests.support.processes import memory_mb
 from tests.support.services import MediaServer, mediamtx
 
 SAMPLES = 10

@@ -4,15 +4,13 @@ import asyncio
 import json
 import statistics
 import sys
-import tempfile
 import time
 from contextlib import asynccontextmanager
 from itertools import product
-from pathlib import Path
 
+from benchmarks.support.figures import heading, row
 from benchmarks.support.rig import cpu_seconds
-from sim.building import Building
-from sim.building.catalog import catalog_csv
+from benchmarks.support.sites import hosting, partly_lit, temporary_web, write_catalog
 from sim.process import free_port
 from sim.provider import StandIn
 from tests.support.mcp import APPROVAL, CLIENTS, NEW, OLD, TOKENS, message, sdk_client
@@ -135,31 +133,24 @@ async def compare(ours, empty, tool: str) -> list[str]:
 
 
 async def measure(site: Site) -> None:
-    building, port = Building(), free_port()
-    for name in [name for name, device in building.devices.items() if device.kind == "light"][::3]:
-        building.command(name, "1")
+    building, port = partly_lit(), free_port()
     site.configure(f"{CLIENTS}http.listen = 127.0.0.1:{port}")
-    (site.home / "config/catalog.csv").write_bytes(catalog_csv(building))
+    write_catalog(site, building)
     async with site.process() as driver, empty_server() as empty:
-        host = await site.client()
-        for line in "HOST k.*", *(f"STATE {name} = {value}" for name, value in building.values.items()):
-            await host.request(line)
+        host = await hosting(site, building.values)
         for kind, revision in product(("bare HTTP", "SDK"), (OLD, NEW)):
             async with connected(kind, revision, port, driver.pid) as ours, connected(kind, revision, *empty) as theirs:
                 await host.write(APPROVAL, "revoke")
                 await ours.times("hsyco_approval_request", 1)
                 await host.write(APPROVAL, "approve")
                 for tool in CALLS:
-                    print(f"| {kind} | {revision} | `{tool}` | {' | '.join(await compare(ours, theirs, tool))} |")
-        await site.stop()
+                    row(kind, revision, f"`{tool}`", *await compare(ours, theirs, tool))
 
 
 async def main() -> None:
-    print("| Client | Revision | Tool | Median ms | Empty server ms | Ratio | Ratio of CPU |")
-    print("|---" * 7 + "|")
-    async with StandIn() as stand_in:
-        with tempfile.TemporaryDirectory() as folder:
-            await measure(Site(Path(folder, "home"), stand_in))
+    heading("Client", "Revision", "Tool", "Median ms", "Empty server ms", "Ratio", "Ratio of CPU")
+    async with StandIn() as stand_in, temporary_web(stand_in) as web:
+        await measure(web.site)
 
 
 if __name__ == "__main__":

@@ -2,15 +2,12 @@
 
 import asyncio
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
+from benchmarks.support.sites import report, temporary_web
 from sim.provider import StandIn
 from tests.support.browser import Pages, chromium
 from tests.support.project_files import write_project
-from tests.support.site import Site
-from tests.support.web import Web
 
 SIZES = 100, 1_000
 KINDS = (
@@ -34,25 +31,19 @@ def project(size: int) -> str:
     return f'<project width="2000" height="1760"><page id="full">{objects}</page><page id="empty"/></project>'
 
 
-async def report(host, numbers, value: int) -> None:
-    host.send("\n".join(f"STATE k.{n} = {value}" for n in numbers))
-    for _ in numbers:
-        await host.reply()
-
-
 async def delays(page, host, numbers) -> list[float]:
     found = []
     for value in range(45, 55):
         seen = asyncio.create_task(page.evaluate(SEEN, f"n{value}"))
         await asyncio.sleep(0.3)
         sent = time.time() * 1e3
-        await report(host, numbers, value)
+        await report(host, ((f"k.{n}", value) for n in numbers))
         found.append((await seen)["at"] - sent)
     return found
 
 
 async def measure(pages: Pages, host, size: int) -> None:
-    await report(host, range(size), 1)
+    await report(host, ((f"k.{n}", 1) for n in range(size)))
     page = await pages.occupant(path=f"/client/p{size}")
     loads, turns = [], []
     for _ in range(5):
@@ -74,19 +65,14 @@ async def measure(pages: Pages, host, size: int) -> None:
 
 
 async def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        async with StandIn() as stand_in, chromium() as browser:
-            site = Site(Path(folder, "home"), stand_in)
-            web = Web(site)
-            web.configure()
+    async with StandIn() as stand_in, chromium() as browser, temporary_web(stand_in) as web:
+        web.configure()
+        for size in SIZES:
+            write_project(web.site.home, project(size), f"p{size}")
+        async with web.site.process():
+            await (host := await web.site.client()).request("HOST k.*")
             for size in SIZES:
-                write_project(site.home, project(size), f"p{size}")
-            async with site.process():
-                host = await site.client()
-                await host.request("HOST k.*")
-                for size in SIZES:
-                    await measure(Pages(browser, web.url), host, size)
-                await site.stop()
+                await measure(Pages(browser, web.url), host, size)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from benchmarks.support import peers
 from benchmarks.support.asking import asker
 from benchmarks.support.footage import FPS, SECONDS, Clip, clip_time
 from benchmarks.support.parts import chosen
-from benchmarks.support.rig import memory_mb
+from tests.support.processes import memory_mb
 
 START = datetime(2026, 6, 1, tzinfo=UTC).timestamp()
 SAMPLES = 30

@@ -2,20 +2,18 @@
 
 import asyncio
 import statistics
-import tempfile
 import time
 from contextlib import closing
 from itertools import count, cycle, islice
-from pathlib import Path
 
+from benchmarks.support.figures import heading, p99, row
 from benchmarks.support.rig import keep_pinging
+from benchmarks.support.sites import hosting, report, temporary_web, write_catalog
 from sim.building import Building
-from sim.building.catalog import catalog_csv
 from sim.provider import StandIn
 from state.history.format import CHANGE, DAY, Record, Span, files_of, micros
 from state.history.writer import Writer
 from tests.support.browser import Pages, chromium
-from tests.support.site import Site
 from tests.support.web import Web
 
 # Datapoints, and changes a second.
@@ -48,21 +46,11 @@ TIMED = """async ([action, argument, text]) => {
 }"""
 
 
-async def report(host, values) -> None:
-    host.send("\n".join(lines := [f"STATE {name} = {value}" for name, value in values]))
-    for _ in lines:
-        await host.reply()
-
-
 async def flood(host, names: list[str], rate: int) -> None:
     changes, began = zip(cycle(names), count()), time.perf_counter()
     for burst in count(1) if rate else ():
         await report(host, islice(changes, rate // 100))
         await asyncio.sleep(began + burst / 100 - time.perf_counter())
-
-
-def p99(delays: list[float]) -> float:
-    return statistics.quantiles(delays, n=100)[98]
 
 
 async def browse(page, client) -> list[float]:
@@ -88,11 +76,9 @@ async def browse(page, client) -> list[float]:
 async def measure(size: int, rate: int, web: Web, browser) -> list[object]:
     building, site = Building(size=size), web.site
     web.configure()
-    (site.home / "config/catalog.csv").write_bytes(catalog_csv(building))
+    write_catalog(site, building)
     async with site.process():
-        pinger, host, thermometer = await site.client(), await site.client(), await site.client()
-        await host.request("HOST k.*")
-        await report(host, building.values.items())
+        pinger, thermometer, host = await site.client(), await site.client(), await hosting(site, building.values)
         await thermometer.request(f"HOST {LAST}")
         page = await Pages(browser, web.url).manager("/#/mcp")
         await asyncio.sleep(6)  # for the timeline to write the first reports
@@ -105,7 +91,6 @@ async def measure(size: int, rate: int, web: Web, browser) -> list[object]:
         for task in tasks:
             task.cancel()
         await page.close()
-        await site.stop()
     return [size, rate, *(f"{ms:.0f}" for ms in times), f"{alone:.1f}", f"{p99(delays):.1f}"]
 
 
@@ -121,22 +106,19 @@ async def chart(web: Web) -> str:
         manager, began = await web.manager(), time.perf_counter()
         await manager.get("/status/history/datapoint", name="k.power", seconds=7 * 86_400)
         took = time.perf_counter() - began
-        await web.close()
-        await web.site.stop()
     return f"A week's series from {RECORDS:,} records: {took * 1e3:.0f} ms"
 
 
 async def main() -> None:
     timed = "First rows", "First search", "Later searches", "Scroll to the end", "Change on screen"
     pings = "PING p99 before", "PING p99 meanwhile"
-    columns = ["Datapoints", "Changes a second", *(f"{each} ms" for each in timed + pings)]
-    print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+    heading("Datapoints", "Changes a second", *(f"{each} ms" for each in timed + pings))
     async with StandIn() as stand_in, chromium() as browser:
-        with tempfile.TemporaryDirectory() as folder:
-            for size, rate in CASES:
-                web = Web(Site(Path(folder, f"{size}-{rate}"), stand_in))
-                print(f"| {' | '.join(map(str, await measure(size, rate, web, browser)))} |", flush=True)
-            print(f"\n{await chart(Web(Site(Path(folder, 'chart'), stand_in)))}")
+        for size, rate in CASES:
+            async with temporary_web(stand_in) as web:
+                row(*await measure(size, rate, web, browser))
+        async with temporary_web(stand_in) as web:
+            print(f"\n{await chart(web)}")
 
 
 if __name__ == "__main__":

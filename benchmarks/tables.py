@@ -2,14 +2,13 @@
 
 import asyncio
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
+from benchmarks.support.figures import heading, row
+from benchmarks.support.sites import temporary_web
 from sim.provider import StandIn
 from tests.support import mcp
 from tests.support.browser import Pages, chromium
-from tests.support.site import Site
 from tests.support.tables import SETTINGS, TABLE, reading, write_project, write_readings
 from tests.support.web import Web
 
@@ -62,21 +61,17 @@ async def measure(size: int, web: Web, browser) -> dict[str, float]:
         times["Jump"] = await median("scroll", *[size * 3] * 9)
         times["Tool call"] = statistics.median([await timed_call(client) for _ in range(9)])
         await page.context.close()
-        await web.close()
-        await web.site.stop()
     return times
 
 
 async def main() -> None:
     async with StandIn() as stand_in, chromium() as browser:
-        with tempfile.TemporaryDirectory() as folder:
-            results = {
-                size: await measure(size, Web(Site(Path(folder, str(size)), stand_in)), browser) for size in SIZES
-            }
-    columns = ["Rows", *(f"{name} ms" for name in results[SIZES[0]])]
-    print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
-    for size, times in results.items():
-        print(f"| {size:,} | {' | '.join(f'{each:.0f}' for each in times.values())} |")
+        for size in SIZES:
+            async with temporary_web(stand_in) as web:
+                times = await measure(size, web, browser)
+            if size == SIZES[0]:
+                heading("Rows", *(f"{name} ms" for name in times))
+            row(size, *(f"{each:.0f}" for each in times.values()))
 
 
 if __name__ == "__main__":

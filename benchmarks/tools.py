@@ -3,12 +3,10 @@
 import asyncio
 import json
 import statistics
-import tempfile
-from pathlib import Path
 
+from benchmarks.support.figures import heading, p99, row
 from benchmarks.support.rig import keep_pinging
-from sim.building import Building
-from sim.building.catalog import catalog_csv
+from benchmarks.support.sites import hosting, partly_lit, temporary_web, write_catalog
 from sim.provider import Answer, Call, StandIn
 from tests.support.site import Site
 from tests.support.tools import use
@@ -38,33 +36,26 @@ async def milliseconds(site: Site, client, tool: str) -> float:
     return statistics.median(times)
 
 
-async def measure(size: int, home: Path, stand_in: StandIn) -> list[object]:
-    building, site = Building(size=size), Site(home, stand_in)
-    for name in [name for name, device in building.devices.items() if device.kind == "light"][::3]:
-        building.command(name, "1")
+async def measure(size: int, site: Site) -> list[object]:
+    building, stand_in = partly_lit(size), site.stand_in
     site.configure()
-    (home / "config/catalog.csv").write_bytes(catalog_csv(building))
+    write_catalog(site, building)
     async with site.process():
-        client, host, delays = await site.client(), await site.client(), []
-        host.send("\n".join(["HOST k.*", *(f"STATE {name} = {value}" for name, value in building.values.items())]))
-        for _ in range(size + 1):
-            await host.reply()
+        client, host, delays = await site.client(), await hosting(site, building.values), []
         pinging = asyncio.create_task(keep_pinging(host, delays))
         sent = await bytes_sent(site, client)
         first = (stand_in.requests[-1].received - stand_in.requests[-2].received) * 1e3
         times = [await milliseconds(site, client, tool) for tool in CALLS]
         pinging.cancel()
-        await site.stop()
-    return [size, sent, *(f"{ms:.0f}" for ms in (first, *times, statistics.quantiles(delays, n=100)[98]))]
+    return [size, sent, *(f"{ms:.0f}" for ms in (first, *times, p99(delays)))]
 
 
 async def main() -> None:
-    columns = ["Datapoints", "Bytes sent", "First call ms", *(f"`{tool}` ms" for tool in CALLS), "PING p99 ms"]
-    print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+    heading("Datapoints", "Bytes sent", "First call ms", *(f"`{tool}` ms" for tool in CALLS), "PING p99 ms")
     async with StandIn() as stand_in:
         for size in SIZES:
-            with tempfile.TemporaryDirectory() as folder:
-                print(f"| {' | '.join(map(str, await measure(size, Path(folder, 'home'), stand_in)))} |")
+            async with temporary_web(stand_in) as web:
+                row(*await measure(size, web.site))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
 """The driver's process on a generated home, with its building, variables and saved sessions in place."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.growth.home import Home
 from benchmarks.growth.stopwatch import TENFOLD, Stopwatch
+from benchmarks.support.sites import hosting, request_all
 from sim.camera import SimCamera
 from sim.provider import StandIn
 from tests.support import mcp
@@ -27,13 +28,6 @@ class Running:
     line: Client
     serial: Client
     watch: Stopwatch
-
-
-async def request_all(client: Client, lines: Iterable[str]) -> None:
-    lines = list(lines)
-    client.send("\n".join(lines))
-    for line in lines:
-        assert (reply := await client.reply()) == "OK", f"{line}: {reply}"
 
 
 @asynccontextmanager
@@ -56,8 +50,7 @@ async def running(folder: Path, seed: int, scale: int, watch: Stopwatch) -> Asyn
         await watch.time("`run`, until ready", TENFOLD, lambda: stack.enter_async_context(site.process()), runs=1)
         stack.push_async_callback(site.stop)
         stack.push_async_callback(web.close)
-        host, line = await site.client(), await site.client()
-        await request_all(host, ["HOST k.*", *(f"STATE {n} = {value}" for n, value in home.building.values.items())])
+        host, line = await hosting(site, home.building.values), await site.client()
         stack.callback(asyncio.create_task(_obey(host)).cancel)
         for name in "$v{}", "ui.j0.o{}.text":
             await request_all(line, (f"IO {name.format(n)} = {home.building.word()}" for n in home.each("variables")))

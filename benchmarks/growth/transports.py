@@ -6,12 +6,13 @@ from contextlib import AsyncExitStack
 from functools import partial
 from itertools import count
 
-from benchmarks.growth.site import Running, request_all
+from benchmarks.growth.site import Running
 from benchmarks.growth.stopwatch import SAME, TENFOLD
 from benchmarks.support import rig
 from benchmarks.support.feeds import FEEDS, LineFeed
 from benchmarks.support.listeners import site as bare_site
 from benchmarks.support.listeners import subscribers, until_counted
+from benchmarks.support.sites import request_all
 from sim.building import Building
 from sim.hsyco import SimHsyco
 from sim.process import free_port

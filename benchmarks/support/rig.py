@@ -1,7 +1,6 @@
 """The driver and the stand-in provider as processes of their own, and a line client to time them with."""
 
 import asyncio
-import os
 import subprocess
 import sys
 import tempfile
@@ -91,10 +90,6 @@ def driver(
 
 def cpu_seconds(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2)  # Linux's clock for that process, far finer than /proc's ticks
-
-
-def memory_mb(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 async def keep_pinging(client, delays: list[float]) -> None:

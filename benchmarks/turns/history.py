@@ -11,10 +11,11 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from benchmarks.support.figures import heading, row
 from benchmarks.support.rig import driver
 from benchmarks.turns.load import SESSIONS, on_line, pace, prompt
 from benchmarks.turns.provider import provider
-from benchmarks.turns.report import Target, heading, row
+from benchmarks.turns.report import Target
 from providers.messages import AssistantMessage, Text, Turn, UserMessage
 from state.conversation import Conversation, SessionState, encode
 from state.home import sessions_folder

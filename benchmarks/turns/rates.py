@@ -6,13 +6,15 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.support.rig import BASE_PATHS, Driver, driver, memory_mb
+from benchmarks.support.figures import heading, row
+from benchmarks.support.rig import BASE_PATHS, Driver, driver
 from benchmarks.turns import peers
 from benchmarks.turns.load import HISTORY, Pace, on_line, on_mqtt, pace
 from benchmarks.turns.provider import Provider, provider
-from benchmarks.turns.report import Target, heading, row
+from benchmarks.turns.report import Target
 from sim.process import free_port
 from state import disk
+from tests.support.processes import memory_mb
 from tests.support.services import mosquitto
 
 TURNS = 80  # of each conversation

@@ -1,7 +1,9 @@
-"""Tables, and figures held against their targets."""
+"""Figures held against their targets."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
+
+from benchmarks.support.figures import heading, row
 
 
 class Target(NamedTuple):
@@ -24,21 +26,7 @@ def verdict(is_met: bool) -> str:
     return "met" if is_met else "MISSED"
 
 
-def heading(*columns: str) -> None:
-    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
-
-
-def row(*cells: object) -> None:
-    print(f"| {' | '.join(map(_text, cells))} |")
-
-
 def print_targets(rows: Iterable[tuple[object, ...]]) -> None:
     heading("Work", "aigen", "Beside", "Its figure", "Ratio", "Target", "Result")
     for cells in rows:
         row(*cells)
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, float):
-        return f"{cell:,.{0 if cell >= 100 else 1 if cell >= 10 else 2}f}"
-    return f"{cell:,}" if isinstance(cell, int) else str(cell)

@@ -6,11 +6,13 @@ import time
 from contextlib import closing
 from functools import partial
 
-from benchmarks.support.rig import Link, cpu_seconds, driver, keep_pinging, memory_mb
+from benchmarks.support.figures import heading, row
+from benchmarks.support.rig import Link, cpu_seconds, driver, keep_pinging
 from benchmarks.turns.history import PERSIST, write_sessions
 from benchmarks.turns.load import HISTORY
 from benchmarks.turns.provider import provider
-from benchmarks.turns.report import heading, row, verdict
+from benchmarks.turns.report import verdict
+from tests.support.processes import memory_mb
 
 DELAY = 5
 CROWD = 1_000
