@@ -48,14 +48,9 @@ async def main() -> None:
     print(f"{RUNS} requests at once, on a stand-in that takes {MODEL_SECONDS} s\n")
     print("| Drivers | Runs a second | The stand-in's limit | Runs of each |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        broker = Broker("mosquitto", Path(folder))
-        await broker.start()
-        try:
-            async with StandIn() as stand_in:
-                for drivers in 1, 3:
-                    await measure(drivers, broker, stand_in)
-        finally:
-            await broker.stop()
+        async with Broker("mosquitto", Path(folder)) as broker, StandIn() as stand_in:
+            for drivers in 1, 3:
+                await measure(drivers, broker, stand_in)
 
 
 if __name__ == "__main__":

@@ -102,26 +102,14 @@ class SimCamera:
         """RTSP and HTTP connections accepted so far."""
         return self._device.connections
 
-    @connections.setter
-    def connections(self, count: int) -> None:
-        self._device.connections = count
-
     @property
     def snapshots(self) -> int:
         return self._device.snapshots
-
-    @snapshots.setter
-    def snapshots(self, count: int) -> None:
-        self._device.snapshots = count
 
     @property
     def refused_logins(self) -> int:
         """Requests with wrong credentials, or credentials in another scheme; not those with none."""
         return self._device.login.refused
-
-    @refused_logins.setter
-    def refused_logins(self, count: int) -> None:
-        self._device.login.refused = count
 
     @property
     def clients(self) -> int:

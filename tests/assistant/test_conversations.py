@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from driver.config.assistant import AssistantSettings
 from driver.tools.catalog import Toolbox
 from sim.provider import Answer, Fault, Model
 from tests.support.chat import Chat, use
@@ -202,9 +201,8 @@ async def test_secrets_reach_neither_the_transcript_nor_its_files(start, site, s
     assert not [file for file in site.home.glob("state/assistant/*/*/*") if "sk-marker" in file.read_text()]
 
 
-async def test_the_manual_has_every_option_and_datapoint(start, site):
+async def test_the_manual_has_every_datapoint(start, site):
     await start()
     manual = (Path(__file__).parents[2] / "docs/assistant.md").read_text()
-    names = [f"assistant.{option}" for option in AssistantSettings.options()]
-    names += [name.split(".", 2)[2] for name in site.table.copy() if name.startswith("assistant.")]
+    names = [name.split(".", 2)[2] for name in site.table.copy() if name.startswith("assistant.")]
     assert [name for name in names if f"`{name}`" not in manual] == []

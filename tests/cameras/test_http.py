@@ -1,30 +1,22 @@
 """What HTTP cameras do that the simulated ones do not, from a mock."""
 
 import asyncio
+from contextlib import AsyncExitStack
 
 import pytest
 from aiohttp import web
 
-from sim.process import free_port
 from tests.support import media
 from tests.support.cameras import shoot, start
+from tests.support.http_servers import serving
 
 JPEG = media.encoded(media.circle("green"), "JPEG")
 
 
 @pytest.fixture
 async def serve():
-    runners = []
-
-    async def serve(handler):
-        runners.append(web.ServerRunner(web.Server(handler, handler_cancellation=True), shutdown_timeout=0.1))
-        await runners[-1].setup()
-        await web.TCPSite(runners[-1], "127.0.0.1", port := free_port()).start()
-        return f"http://127.0.0.1:{port}/"
-
-    yield serve
-    for runner in runners:
-        await runner.cleanup()
+    async with AsyncExitStack() as stack:
+        yield lambda handler: stack.enter_async_context(serving(handler, handler_cancellation=True))
 
 
 @pytest.mark.parametrize(

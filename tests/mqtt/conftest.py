@@ -5,11 +5,9 @@ from tests.support.mqtt import Broker
 
 @pytest.fixture(params=["embedded", pytest.param("mosquitto", marks=pytest.mark.slow)])
 async def broker(request, tmp_path, site):
-    broker = Broker(request.param, tmp_path)
-    await broker.start()
-    yield broker
-    await site.stop()
-    await broker.stop()
+    async with Broker(request.param, tmp_path) as broker:
+        yield broker
+        await site.stop()
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from sim import provider as sim
 from sim.process import free_port
 from sim.provider import Answer, Call, Fault
 from tests.support import media
+from tests.support.http_servers import serving
 from tests.support.site import KEY, WIRES
 
 MODEL = Model("stand-in", frozenset(["image", "tools"]))
@@ -252,11 +253,8 @@ async def test_a_redirect_is_not_followed_with_the_key(wire, connected, stand_in
     async def redirect(asked):
         raise web.HTTPTemporaryRedirect(stand_in.base_url(wire) + asked.path)
 
-    runner = web.ServerRunner(web.Server(redirect))
-    await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", port := free_port()).start()
-    error = await failure(connected(f"http://127.0.0.1:{port}").generate(request()))
-    await runner.cleanup()
+    async with serving(redirect) as url:
+        error = await failure(connected(url).generate(request()))
     assert (error.failure, stand_in.requests, stand_in.rejections) == (Failure.NOT_FOUND, [], [])
 
 

@@ -62,11 +62,9 @@ class Sender:
 
 @pytest.fixture
 async def broker(tmp_path, site):
-    broker = Broker("mosquitto", tmp_path)
-    await broker.start()
-    yield broker
-    await site.stop()
-    await broker.stop()
+    async with Broker("mosquitto", tmp_path) as broker:
+        yield broker
+        await site.stop()
 
 
 @pytest.fixture

@@ -44,6 +44,13 @@ class Broker:
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self._running, self._clients = AsyncExitStack(), AsyncExitStack()
 
+    async def __aenter__(self):
+        await self.start()
+        return self
+
+    async def __aexit__(self, *_):
+        await self.stop()
+
     async def start(self, *options, **keywords):
         if self.kind == "embedded":
             await self._running.enter_async_context(embedded_broker(self.port, **keywords))

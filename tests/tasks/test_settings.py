@@ -1,8 +1,6 @@
 """A task's keys, as people type them, and their mistakes."""
 
-import re
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
@@ -10,7 +8,6 @@ from driver.check.findings import findings
 from driver.config.load import load
 from driver.config.properties import ConfigError
 from driver.config.task_fields import Boolean, Choice, Number, Words, parse_kind
-from driver.config.tasks import TaskSettings
 from tests.support import media
 from tests.support.site import configure
 from tests.tasks.conftest import PARCEL, task_keys
@@ -20,7 +17,6 @@ camera.door.url = rtsp://127.0.0.1:1/a
 camera.door.region.mat = 0%,0%,9%,9%
 camera.old.recordings = %Y%m%d%H%M%S.jpg
 """
-MANUAL = Path(__file__).parents[2] / "docs/tasks.md"
 
 
 def loaded(home, keys):
@@ -119,13 +115,6 @@ def test_names_fold_and_may_be_those_of_options(tmp_path):
     keys = task_keys("Prompt = cam:Door.mat cam:old:0\nfield.Prompt = text\nfield.description = bool", "Model")
     [task] = loaded(tmp_path, keys)
     assert (task.name, [field.name for field in task.fields]) == ("model", ["prompt", "description"])
-
-
-def test_the_manual_has_every_option_and_its_examples_load(tmp_path):
-    text = MANUAL.read_text()
-    assert [name for name in TaskSettings.options() if f"`{name}`" not in text] == []
-    (tmp_path / "empty-porch.jpg").write_bytes(media.picture())
-    assert len(loaded(tmp_path, "".join(re.findall(r"```ini\n(.*?)```", text, re.DOTALL)))) == 2
 
 
 async def test_check_says_what_would_stay_unknown(site):

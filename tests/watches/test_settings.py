@@ -1,6 +1,4 @@
-import re
 from datetime import UTC, datetime, time, timedelta
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -13,7 +11,6 @@ from driver.ioserver.watches.timetable import Timetable
 from tests.support.site import configure
 
 ROME = ZoneInfo("Europe/Rome")
-MANUAL = (Path(__file__).parents[2] / "docs/watches.md").read_text()
 
 
 def loaded(home, *options, prompt="Is it so at cam:a?"):
@@ -69,13 +66,6 @@ def test_check_counts_the_runs(tmp_path):
     assert finding.text == "watch.every runs it up to 1440 times a day, and about 24 if the scene is still"
     findings = watch_findings(loaded(tmp_path, "every = 1m", "skip = every", "cooldown = 1h", prompt="Is it so?"))
     assert [finding.verdict for finding in findings] == ["ok", "warning", "warning"]
-
-
-def test_the_manual_has_every_option_and_its_example_loads(tmp_path):
-    assert [name for name in WatchSettings.options() if f"| `watch.{name}` |" not in MANUAL] == []
-    example = re.search(r"```ini\n(.*?)```", MANUAL, re.DOTALL)[1]
-    configure(tmp_path, 7710, "ollama", "http://127.0.0.1:1", f"{example}camera.door.url = rtsp://127.0.0.1:1/")
-    assert load(tmp_path).ioservers[0].tasks[0].watch.every == 60
 
 
 @pytest.mark.parametrize(

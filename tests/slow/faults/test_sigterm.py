@@ -19,9 +19,8 @@ PROMPTLY = 20
 
 @pytest.fixture
 async def broker(tmp_path):
-    await (broker := Broker("embedded", tmp_path)).start()
-    yield broker
-    await broker.stop()
+    async with Broker("embedded", tmp_path) as broker:
+        yield broker
 
 
 async def test_a_stop_is_prompt_and_everything_comes_back(web, site, stand_in, broker, driver):

@@ -79,9 +79,8 @@ async def measure(driver, web, client):
 
 @pytest.fixture
 async def broker(tmp_path):
-    await (broker := Broker("mosquitto", tmp_path)).start()
-    yield broker
-    await broker.stop()
+    async with Broker("mosquitto", tmp_path) as broker:
+        yield broker
 
 
 @pytest.mark.timeout(300 + TURNS / 10)

@@ -10,8 +10,9 @@ from aiohttp import web as http
 
 from sim.provider import Answer
 from tests.support import media
-from tests.support.capped import MB, Endless, passes, relay_to, serving
+from tests.support.capped import MB, passes
 from tests.support.chat import Chat
+from tests.support.http_servers import Endless, relay_to, serving
 from tests.support.mqtt import Broker
 from tests.support.site import KEY, WIRES
 from tests.support.time import until
