@@ -74,7 +74,7 @@ class Watching:
 
     def _is_at_rest(self):
         watches = [task for task in asyncio.all_tasks() if task.get_name().startswith("watch of ")]
-        steps = [task.get_coro().cr_await.cr_await.__name__ for task in watches]
+        steps = [task.get_coro().cr_await.__name__ for task in watches]
         statuses = self.site.table.select(Pattern("aigen.task.*.status")).values()
         return set(steps) == {"_until_due"} and "thinking" not in statuses
 

@@ -54,9 +54,9 @@ class TaskBoard:
         around = self._around
         for task in self.tasks.values():
             if watch := task.settings.watch:
-                from driver.ioserver.watches import keep_watch
+                from driver.ioserver.watches.watch import Watch
 
-                watching = keep_watch(watch, task, self._config, around.table, around.clock)
+                watching = Watch(watch, task, self._config, around.table, around.clock).keep()
                 around.work.start(watching, f"watch of {task.name}")
 
     async def stop(self) -> None:

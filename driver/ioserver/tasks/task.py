@@ -83,6 +83,7 @@ class Task:
         return f"camera {down.name} is offline"
 
     def lacks_frame(self, shots: Shots) -> bool:
+        """If so, a run on them publishes `unknown` and asks no model."""
         return any(shortfall(token, shot) for token, shot in shots.items())
 
     def command(self, value: str, origin: str) -> None:
@@ -124,7 +125,7 @@ class Task:
         return Result(request_id, status, self._unknown, reason, now := self._around.clock(), now)
 
     def start(self, request_id: str, origin: str, shots: Shots | None = None) -> Awaitable[bool]:
-        """For its watch."""
+        """For its watch. The result is whether a valid answer came, "cannot tell" included."""
         return self._around.work.start(_is_ok(self.submit(request_id, origin, shots)), f"result of {self.name}")
 
     def _begin(self, run: Message) -> None:

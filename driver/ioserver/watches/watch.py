@@ -4,17 +4,15 @@ import asyncio
 import json
 import logging
 import math
-from collections.abc import Awaitable
 from contextlib import ExitStack, suppress
 from secrets import token_hex
-from typing import Protocol
 
 from datapoints.names import Pattern, root_of
 from datapoints.table import Change, Table
 from driver.clock import Clock
 from driver.config.load import Config
-from driver.config.tasks import TaskSettings
 from driver.config.watches import WatchSettings
+from driver.ioserver.tasks.task import Task
 from driver.ioserver.watches.agenda import Agenda
 from driver.ioserver.watches.chains import Chain, Chains
 from driver.ioserver.watches.scene import Scene, skippable
@@ -24,25 +22,8 @@ from resolvers.prompt import Shots
 log = logging.getLogger(__name__)
 
 
-class Watched(Protocol):
-    name: str  # what its datapoints start with
-    settings: TaskSettings
-
-    async def shoot(self) -> Shots:
-        """Its prompt's pictures as they are now. Empty if it names no camera."""
-
-    def lacks_frame(self, shots: Shots) -> bool:
-        """If so, a run on them publishes `unknown` and asks no model."""
-
-    def start(self, request_id: str, origin: str, shots: Shots | None = None) -> Awaitable[bool]:
-        """Raises Refused if it is busy. The result is whether a valid answer came, "cannot tell" included."""
-
-    @property
-    def is_busy(self) -> bool: ...
-
-
 class Watch:
-    def __init__(self, settings: WatchSettings, task: Watched, config: Config, table: Table, clock: Clock) -> None:
+    def __init__(self, settings: WatchSettings, task: Task, config: Config, table: Table, clock: Clock) -> None:
         self._settings, self._task, self._table, self._clock = settings, task, table, clock
         self._zone, self._now = config.zone, asyncio.get_running_loop().time
         self._most_rounds = next(s.loopguard for s in config.ioservers if s.name == root_of(task.name))
@@ -59,6 +40,7 @@ class Watch:
         self._runs = self._skips = self._loop_told_at = 0
 
     async def keep(self) -> None:
+        """Until it is cancelled."""
         listeners = [(condition.pattern, self._hear) for condition in self._settings.on]
         listeners += [(condition.pattern, self._hear_pause) for condition in self._settings.pause]
         with ExitStack() as stack:
