@@ -196,6 +196,11 @@ class Table:
             settle(None)
         return pending
 
+    def note_refused(self, name: str, value: str, origin: str, refusal: Refused) -> None:
+        """Tells `on_command` of one that was stopped before it came here."""
+        if self.on_command and (settle := self.on_command(name, value, origin)):
+            settle(refusal)
+
     def _overlong(self, values: Mapping[str, str]) -> list[str]:
         """The names whose values there is no room for."""
         room, names = self._values_mb * 2**20 - self._characters, []

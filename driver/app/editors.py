@@ -47,7 +47,7 @@ async def open_editors(config: Config, clock: Clock, buffers: Buffers, stack: As
 
 
 async def _open_sign_ins(config: Config, clock: Clock, stack: AsyncExitStack) -> SignIns:
-    file, upkeep = stack.enter_context(closing(SignInFile(sign_ins_file(config.home)))), Tasks()
-    stack.push_async_callback(upkeep.cancel_all)
+    file = stack.enter_context(closing(SignInFile(sign_ins_file(config.home))))
+    upkeep = await stack.enter_async_context(Tasks())
     upkeep.start(file.keep_up(), "saving sign-ins")
     return SignIns(config, file, await file.load(), clock)

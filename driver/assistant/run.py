@@ -61,13 +61,10 @@ class Run:
         return bool(outcome.turn)
 
     async def _outcome(self, answering: Answering) -> Outcome:
-        tasks = Tasks()
-        work = tasks.start(answering.work(compact=self._compact, answer=self._answer), "an Assistant's run")
-        endings: list[asyncio.Future[Any]] = [work, self._stop]
-        try:
+        async with Tasks() as tasks:
+            work = tasks.start(answering.work(compact=self._compact, answer=self._answer), "an Assistant's run")
+            endings: list[asyncio.Future[Any]] = [work, self._stop]
             await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            await tasks.cancel_all()
         if work.cancelled():
             return Outcome(error=self._stop.result(), plain_error=self._stop.result())
         if error := work.exception():

@@ -106,14 +106,11 @@ class Desk:
     async def _get_approval(self, seat: Seat, tool: str, receive: Receive) -> None:
         """Raises Refused, unless the approval comes in time and somebody still waits for the result."""
         self._standing.ask(seat.applicant, tool)
-        tasks = Tasks()
-        gone = tasks.start(_until_gone(receive), "an MCP client's connection")
-        decided = tasks.start(self._until_decided(seat), "an MCP client's approval")
-        try:
+        async with Tasks() as tasks:
+            gone = tasks.start(_until_gone(receive), "an MCP client's connection")
+            decided = tasks.start(self._until_decided(seat), "an MCP client's approval")
             await asyncio.wait([gone, decided], timeout=self._config.mcp.wait_seconds, return_when="FIRST_COMPLETED")
             has_left = gone.done()
-        finally:
-            await tasks.cancel_all()
         if has_left:
             raise Refused("offline", "the client has left")
         if not self._is_approved(seat):

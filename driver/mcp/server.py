@@ -64,8 +64,7 @@ async def mcp_routes(
     clock: Clock,
 ) -> AsyncIterator[list[BaseRoute]]:
     async with AsyncExitStack() as stack:
-        tasks, services = Tasks(), {}
-        stack.push_async_callback(tasks.cancel_all)
+        tasks, services = await stack.enter_async_context(Tasks()), {}
         for name, standing in approvals.standings.items():
             activity = stack.enter_context(closing(Activity(standing.client, table, visitors)))
             desk = Desk(standing, activity, approvals, catalog, cache, audit, config, clock)

@@ -46,8 +46,7 @@ async def open_cameras(config: Config, clock: Clock, *, recording: bool) -> Asyn
         darkroom = Darkroom(config.limits.megapixels)
         stack.push_async_callback(darkroom.close)
         cameras = [_build(settings, config, clock, darkroom, stack, recording) for settings in config.cameras]
-        connections = Tasks()
-        stack.push_async_callback(connections.cancel_all)
+        connections = await stack.enter_async_context(Tasks())
         for camera in cameras:
             if camera.whole.live:
                 connections.start(camera.whole.live.run(), f"camera {camera.whole.name}")

@@ -9,6 +9,7 @@ from datapoints import origins
 from datapoints.names import Pattern, root_of
 from datapoints.refusal import Refused
 from datapoints.table import Change, Settle, Source, Table
+from datapoints.values import encodable, shortened
 from driver.clock import Clock
 from driver.config.load import Config
 from driver.site.batches import Batches, Laps
@@ -105,7 +106,7 @@ class Timeline:
         if value is None:
             return None
         value = self._mask(value)
-        return (value if len(value) <= MAX_VALUE else value[:MAX_VALUE] + "…").encode(errors="replace").decode()
+        return encodable(shortened(value, MAX_VALUE))
 
     def _add(self, record: Record) -> None:
         if len(self._waiting) < MAX_WAITING:

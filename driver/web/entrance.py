@@ -116,13 +116,10 @@ class Entrance:
         await socket.accept()
         if who := await self._who(socket):
             with self._visitors.present(f"{who} at {address_of(socket)}"):
-                tasks = Tasks()
-                page = tasks.start(LivePage(socket, who, self._feeds).serve(), "a page")
-                try:
+                async with Tasks() as tasks:
+                    page = tasks.start(LivePage(socket, who, self._feeds).serve(), "a page")
                     signed_out = tasks.start(self._until_signed_out(socket), "a page's sign-in")
                     done, _ = await asyncio.wait([page, signed_out], return_when=asyncio.FIRST_COMPLETED)
-                finally:
-                    await tasks.cancel_all()
                 if page in done:
                     return
         await socket.close(SIGNED_OUT)

@@ -17,6 +17,7 @@ from starlette.routing import BaseRoute, Route
 
 from datapoints.names import Pattern
 from datapoints.table import Table
+from datapoints.values import encodable
 from driver.config.load import Config
 from driver.engine.audit import Audit
 from driver.engine.audit.entry import tool_name
@@ -74,7 +75,7 @@ class Counts:
             self._writes.labels(summary.surface, write.state).inc()
 
     def _model(self, name: str) -> str:
-        name = name[:200].encode(errors="replace").decode()
+        name = encodable(name[:200])
         if len(self._models) < MAX_MODELS:
             self._models.add(name)
         return name if name in self._models else "other"

@@ -5,6 +5,7 @@ from functools import lru_cache
 from datapoints.names import parse_name
 from datapoints.refusal import Refused
 from datapoints.table import Table
+from datapoints.values import shortened
 from driver.config.load import Config
 from driver.config.task_fields import UNKNOWN
 from driver.site.privacy import Privacy
@@ -36,7 +37,7 @@ class Readings:
 
     def shown(self, text: str) -> str:
         text = self._mask(text)
-        return text if len(text) <= LONGEST_VALUE else text[:LONGEST_VALUE] + "…"
+        return shortened(text, LONGEST_VALUE)
 
 
 class Bound:

@@ -8,6 +8,7 @@ from functools import partial
 from datapoints.names import Pattern
 from datapoints.refusal import Refused, Unconfirmed, Unsaved
 from datapoints.table import Change, Pending, Table
+from datapoints.values import encodable
 from driver.site.devices import Device
 from driver.site.privacy import Privacy
 from driver.site.trail import Write, current_trail
@@ -44,8 +45,7 @@ class Writer:
             log.warning("%s may not write %s, which %s.writable does not name", caller.origin, name, settings)
             reason = f"{settings}.writable does not name it"
             current_trail().writes.append(Write(name, value, "refused", reason))
-            if self._table.on_command and (record := self._table.on_command(name, value or "", caller.origin)):
-                record(Refused("readonly", reason))
+            self._table.note_refused(name, value or "", caller.origin, Refused("readonly", reason))
             raise ToolError(
                 f"refused, and nothing was changed: you are not allowed to change {name}. "
                 f"Tell the user so. The installer can allow it in the setting {settings}.writable"
@@ -144,4 +144,4 @@ def _refuse_repeat(write: Write) -> None:
 
 
 def write_of(name: str, value: str | None) -> Write:
-    return Write(name, value and value.encode(errors="replace").decode())
+    return Write(name, value and encodable(value))

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from datapoints.refusal import excerpt
+from datapoints.values import encodable
 from resolvers.errors import Unavailable
 
 MAX_DESCRIPTION = 1_024
@@ -58,4 +59,4 @@ def _fields(header: str) -> Header:
     values = [given.get(field, "") for field in Header._fields]
     if not all(isinstance(value, str) for value in values):
         raise Unavailable("its name and description must be plain text")
-    return Header(*(" ".join(value.encode(errors="replace").decode().split()) for value in values))
+    return Header(*(" ".join(encodable(value).split()) for value in values))

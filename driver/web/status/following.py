@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from datapoints.names import Pattern, parse_name
 from datapoints.table import Change, Table
+from datapoints.values import shortened
 from driver.config.secrets import Secrets
 from driver.tasks import wait_at_most
 from driver.web.api import Given
@@ -63,4 +64,4 @@ async def following(
 def cut(value: str, secrets: Secrets) -> str:
     """Masked first, or the cut might leave the start of a secret."""
     value = secrets.mask_content(value)
-    return value if len(value) <= CUT else value[:CUT] + "…"
+    return shortened(value, CUT)
