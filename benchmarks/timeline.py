@@ -16,7 +16,7 @@ from driver.clock import system_clock
 from driver.config.load import load
 from driver.logs import LogFiles
 from driver.site.directory import Directory
-from driver.site.timeline import Timeline
+from driver.site.history.timeline import Timeline
 from driver.tools.history.logs import LogQuery, LogTools
 from driver.tools.history.timeline import TimelineQuery, TimelineTools
 from driver.tools.live.finder import Finder

@@ -23,11 +23,11 @@ from driver.mcp.approvals import Approvals
 from driver.mcp.tools import ApprovalTools
 from driver.rules import reference
 from driver.site.cache import FileCache
-from driver.site.dataloggers import Dataloggers
 from driver.site.directory import Directory
+from driver.site.history.dataloggers import Dataloggers
+from driver.site.history.timeline import Timeline
 from driver.site.pictures import Pictures
 from driver.site.status import ReadOnly
-from driver.site.timeline import Timeline
 from driver.site.ui import UiAttributes
 from driver.site.variables import Variables, kept_variables
 from driver.site.visitors import Visitors

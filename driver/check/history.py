@@ -6,7 +6,7 @@ from functools import partial
 from driver.check.finding import Finding
 from driver.config.history import DatasourceSettings
 from driver.config.load import Config
-from driver.site.dataloggers import refusals
+from driver.site.history.dataloggers import refusals
 from driver.tools.history.tables import opened
 from driver.tools.threads import IsLate, until_deadline
 from driver.tools.tool import ToolError

@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from driver.config.load import Config, load
-from driver.site.loggers import Logger, Quarters, meters_of
+from driver.site.history.loggers import Logger, Quarters, meters_of
 from driver.transports.hsyco.mirror import ORIGIN
 from sim.building.building import Building
 from sim.building.devices import ENERGY, OUTSIDE

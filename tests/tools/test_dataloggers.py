@@ -5,7 +5,7 @@ import pytest
 
 from datapoints.table import Source
 from driver.config.history import DataloggerSettings
-from driver.site.loggers import Logger, Quarters
+from driver.site.history.loggers import Logger, Quarters
 from state.dataloggers import DataloggerFile, Figures
 from tests.support.tools import use
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from datapoints.table import Source
-from driver.site import timeline
+from driver.site.history import timeline
 from sim.building import Building
 from sim.building.backfill import DATALOGGERS, backfill
 from sim.building.devices import ENERGY, FRONT_DOOR, OUTSIDE

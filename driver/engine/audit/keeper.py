@@ -11,7 +11,7 @@ from functools import partial
 from driver.changes import Signal
 from driver.clock import Clock
 from driver.config.load import Config
-from driver.site.batches import Batches
+from driver.site.history.batches import Batches
 from driver.tasks import wait_at_most
 from state import database
 from state.audit.format import ERASED, Record, Summary, files_of

@@ -8,8 +8,8 @@ from typing import Annotated, Literal, TypeVar
 from datapoints.refusal import excerpt
 from driver.config.history import DataloggerSettings
 from driver.config.load import Config
-from driver.site.dataloggers import Dataloggers
 from driver.site.devices import words
+from driver.site.history.dataloggers import Dataloggers
 from driver.tools.leniency import loose_choice
 from driver.tools.periods import Period
 from driver.tools.policy import Caller

@@ -13,7 +13,7 @@ from datapoints.names import Pattern
 from datapoints.refusal import Refused, excerpt
 from datapoints.table import Table
 from driver.config.load import Config
-from driver.site.timeline import Timeline
+from driver.site.history.timeline import Timeline
 from driver.tools.history.gaps import Gaps
 from driver.tools.history.report import MOST_SUMMED_UP, Question, Report, named
 from driver.tools.live.finder import Finder

@@ -13,10 +13,10 @@ from datapoints.refusal import Refused, excerpt
 from datapoints.table import Table
 from driver.clock import Clock
 from driver.config.load import Config
-from driver.site.dataloggers import Dataloggers
 from driver.site.directory import Directory
+from driver.site.history.dataloggers import Dataloggers
+from driver.site.history.timeline import Timeline
 from driver.site.privacy import Privacy
-from driver.site.timeline import Timeline
 from driver.tools.history.timeline import read_timeline
 from driver.tools.threads import until_deadline
 from driver.web.api import Call, route

@@ -5,8 +5,8 @@ from typing import TypedDict
 
 from datapoints.table import Table
 from driver.config.load import Config
-from driver.site.dataloggers import Dataloggers
-from driver.site.timeline import Timeline
+from driver.site.history.dataloggers import Dataloggers
+from driver.site.history.timeline import Timeline
 from driver.site.visitors import Person
 from driver.web.api import feed
 from driver.web.status.following import following

@@ -9,8 +9,8 @@ from datapoints.names import Pattern
 from datapoints.table import Table
 from driver.clock import Clock
 from driver.config.load import Config
-from driver.site.batches import Batches, Laps
-from driver.site.loggers import Logger, Quarters, meters_of
+from driver.site.history.batches import Batches, Laps
+from driver.site.history.loggers import Logger, Quarters, meters_of
 from driver.site.privacy import Privacy
 from state.dataloggers import DataloggerFile, Figures
 from state.home import dataloggers_file

@@ -12,7 +12,7 @@ from datapoints.table import Change, Settle, Source, Table
 from datapoints.values import encodable, shortened
 from driver.clock import Clock
 from driver.config.load import Config
-from driver.site.batches import Batches, Laps
+from driver.site.history.batches import Batches, Laps
 from driver.site.privacy import Privacy
 from state import database
 from state.history.format import CHANGE, COMMAND, FOUND, REPORTED, SECOND, Record, Span, files_of, micros

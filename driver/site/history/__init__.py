@@ -1,0 +1,1 @@
+"""What records the datapoints over time: the timeline and the dataloggers."""
