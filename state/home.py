@@ -82,6 +82,8 @@ def locked(home: Path) -> Iterator[None]:
                 file.write(str(os.getpid()).encode())
         except BlockingIOError:
             raise StateError(f"another aigen driver is running on {home}{_holder(path)}") from None
+        except FileExistsError as error:
+            raise StateError(f"{error.filename} is not a folder; if it is a link to a disk, mount that") from error
         except OSError as error:
             raise StateError(f"cannot write in {path.parent}: {error.strerror}") from error
         yield

@@ -8,9 +8,11 @@ import sys
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from driver.cli.common import Mistake, home_option, printable
 from driver.clock import system_clock
+from driver.config import settings
 from driver.config.load import load
 from driver.config.properties import ConfigError
 from driver.logs import journal_mark, logging_to_stderr
@@ -81,18 +83,18 @@ def service(home: Path, user: pwd.struct_passwd | None, environment: Path) -> No
 @click.option("--recordings", is_flag=True, help="Take the cameras' recordings that are in the home too.")
 @click.option("--logs", is_flag=True, help="Take the driver's log files too.")
 @click.option("--force", is_flag=True, help="Replace an earlier backup of that name.")
-@click.argument("file", type=click.Path(readable=False, path_type=Path))
-def backup(home: Path, file: Path, **options: bool) -> None:
+@click.argument("file", type=click.Path(readable=False))
+def backup(home: Path, file: str, **options: bool) -> None:
     """Save the home's configuration, files and state in one archive. The driver may be running.
 
     If FILE is a folder, the archive goes there and is named by the time.
     """
     from driver.operation.backup import back_up
 
-    now = system_clock()
-    if file.is_dir():
-        file /= f"aigen-{now.astimezone():%Y%m%d-%H%M%S}.tar.gz"
-    for line in back_up(home.resolve(), file, now, **options):
+    now, target = system_clock(), Path(file)
+    if target.is_dir() or file.endswith(os.sep):
+        target /= f"aigen-{now.astimezone():%Y%m%d-%H%M%S}.tar.gz"
+    for line in back_up(home.resolve(), target, now, **options):
         click.echo(printable(line))
 
 
@@ -109,5 +111,8 @@ def restore(home: Path, user: pwd.struct_passwd | None, file: Path) -> None:
     """
     from driver.operation.restore import restore
 
+    is_named = click.get_current_context().get_parameter_source("home") != ParameterSource.DEFAULT
+    if not is_named and not (home / settings.FILE).exists():
+        raise Mistake(f"the current folder, {home.resolve()}, is not a home; name the one to restore with --home")
     for line in restore(home.resolve(), file, system_clock().astimezone(), user):
         click.echo(printable(line))

@@ -17,7 +17,7 @@ from driver.config import properties, settings
 from driver.config.properties import ConfigError
 from driver.operation import archive
 from driver.operation.layout import Layout, layout_of
-from driver.operation.survey import BACKING_UP, SQLITE_JOURNALS, Survey
+from driver.operation.survey import BACKING_UP, BROKEN_LINK, SQLITE_JOURNALS, Survey
 from resolvers.backups import is_backup
 from state import database, disk
 from state.disk import StateError
@@ -42,10 +42,12 @@ def back_up(home: Path, target: Path, now: datetime, *, force: bool, recordings:
         status = target.stat()
     except OSError as error:
         raise StateError(f"no backup was written: {error.filename or target}: {error.strerror or error}") from error
-    yield f"wrote {target}: {count:,} files, {status.st_size / 1e6:,.1f} MB, with passwords, keys and conversations"
+    size = max(status.st_size / 1e6, 0.1)
+    yield f"wrote {target}: {count:,} files, {size:,.1f} MB, with passwords, keys and conversations"
     if status.st_mode & 0o077:
         yield "Warning: its file system lets others read it."
-    yield from (f"left out: {reason}" for reason in dict.fromkeys(survey.left_out.values()) if reason)
+    reasons = (f"{path}, {reason}" if reason == BROKEN_LINK else reason for path, reason in survey.left_out.items())
+    yield from (f"left out: {reason}" for reason in dict.fromkeys(reasons) if reason)
     for option, path in layout.written + layout.read + (layout.recorded if recordings else []):
         if not layout.is_inside(path) and not survey.is_own(Path(os.path.normpath(path))):
             yield f"left out: {path} ({option}), which is outside the home"
@@ -76,11 +78,19 @@ def _write(survey: Survey, home: Path, target: Path, now: datetime) -> int:
                 for path in survey.paths(sorted(home.iterdir())):
                     with suppress(FileNotFoundError):
                         packer.add(path)
+            _check_state(survey, home)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     disk.sync_folder(target.parent)
     return packer.count
+
+
+def _check_state(survey: Survey, home: Path) -> None:
+    """With the state's disk away, a backup of nothing would pass for a good one, and might replace it."""
+    for path, reason in survey.left_out.items():
+        if reason == BROKEN_LINK and path.is_relative_to(state_folder(home)):
+            raise StateError(f"no backup was written: {path} is {reason}; mount its disk, or remove the link")
 
 
 def _owner_of(home: Path) -> str:

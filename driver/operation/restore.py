@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from driver.config.properties import ConfigError
 from driver.operation import archive
 from driver.operation.layout import Layout, layout_of
+from driver.operation.moving import move
 from driver.operation.survey import REPLACED, RESTORING, SQLITE_JOURNALS, Survey
 from state import budgets, disk
 from state.disk import StateError
@@ -20,6 +21,7 @@ from state.home import budgets_folder, lock_file, locked, state_folder
 
 def restore(home: Path, source: Path, now: datetime, user: pwd.struct_passwd | None) -> Iterator[str]:
     """Gives the lines of its report. Raises StateError."""
+    aside = None
     try:
         with archive.reading(source) as (manifest, members):
             size = sum(member.info.size for member in members)
@@ -33,7 +35,10 @@ def restore(home: Path, source: Path, now: datetime, user: pwd.struct_passwd | N
             aside = Path(mkdtemp(prefix=f"{REPLACED}{now:%Y%m%d-%H%M%S}-", dir=home))
             is_replaced = _Swap(home, staged, aside).run(owner)
     except OSError as error:
-        raise StateError(f"nothing was restored: {error.filename or home}: {error.strerror or error}") from error
+        reason = f"nothing was restored: {error.filename or home}: {error.strerror or error}"
+        if aside and aside.exists():
+            reason += f"; what could not be put back is in {aside}, so keep that"
+        raise StateError(reason) from error
     made = f"{manifest.made.astimezone(now.tzinfo):%Y-%m-%d %H:%M}"
     yield f"restored {home} as aigen {manifest.version} had it at {made}" + (f", for {owner.pw_name}" if owner else "")
     if is_replaced:
@@ -117,8 +122,7 @@ class _Swap:
             moves += [(self._staged / name, self._home / name) for name in reversed(self._in)]
             for source, target in moves:
                 disk.make_folder(target.parent)
-                shutil.move(source, target)
-                undo.callback(shutil.move, target, source)
+                move(source, target, undo)
             if owner:
                 self._give(owner)
             undo.pop_all()

@@ -12,6 +12,7 @@ from state import home as places
 
 RESTORING, REPLACED, BACKING_UP = ".restoring-", ".before-restore-", ".backing-up-"
 SQLITE_JOURNALS = ("-wal", "-shm", "-journal")
+BROKEN_LINK = "a link that leads nowhere"
 _RECORDINGS = "recordings; --recordings takes them"
 
 
@@ -39,7 +40,7 @@ class Survey:
         """A folder comes before what it holds, and is listed only when it is reached. Any may be gone by then."""
         for path in tops:
             with suppress(FileNotFoundError):
-                mode = path.stat(follow_symlinks=self.is_own(path)).st_mode
+                mode = path.stat(follow_symlinks=self.is_own(path) and path.exists()).st_mode
                 if (reason := self._reason(path, mode, above)) is not None:
                     self.left_out[path] = reason
                     continue
@@ -56,8 +57,10 @@ class Survey:
             if path.name.startswith(REPLACED):
                 return "what a restore replaced"
             return "a Python environment" if os.path.lexists(path / "pyvenv.cfg") else None
+        if stat.S_ISLNK(mode):
+            return BROKEN_LINK if self.is_own(path) else None
         if not stat.S_ISREG(mode):
-            return None if stat.S_ISLNK(mode) else ""
+            return ""
         if any(pattern.covers(path) for pattern in self._patterns):
             return _RECORDINGS
         with suppress(PermissionError), path.open("rb") as file:

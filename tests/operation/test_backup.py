@@ -1,4 +1,5 @@
 import asyncio
+import errno
 import gzip
 import io
 import os
@@ -7,9 +8,11 @@ import shutil
 import sqlite3
 import stat
 import tarfile
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -127,25 +130,94 @@ def test_a_restore_keeps_what_it_replaces_and_leaves_the_rest(home, backup, tmp_
     assert all((home / name).exists() for name in staying) and not (home / "rules/new.txt").exists()
 
 
-def test_a_restore_that_fails_half_way_is_undone(home, backup, monkeypatch):
-    write(home / "rules/caffè.txt", "later")
-    before, move = contents(home), shutil.move
-    for failing in count():
-        moves = count()
+@pytest.mark.parametrize("is_one_disk", [True, False])
+def test_a_restore_that_fails_half_way_is_undone(home, backup, monkeypatch, is_one_disk):
+    for name in "rules/caffè.txt", "state/assistant/a/1", "state/assistant/a/2":
+        write(home / name, "later")
+    before, steps, failing = contents(home), count(), 0
 
-        def moving(source, target, moves=moves, failing=failing):
-            if next(moves) == failing:
-                raise OSError(5, "Input/output error")
-            move(source, target)
+    def failing_once(function):
+        def step(*arguments, **options):
+            if next(steps) == failing:
+                raise OSError(errno.EIO, "Input/output error")
+            return function(*arguments, **options)
 
-        monkeypatch.setattr(shutil, "move", moving)
-        monkeypatch.setattr(os, "sync", lambda: None)
+        return step
+
+    monkeypatch.setattr(os, "sync", lambda: None)
+    monkeypatch.setattr(shutil, "copy2", failing_once(shutil.copy2))
+    monkeypatch.setattr(Path, "rename", failing_once(Path.rename) if is_one_disk else between_disks)
+    while True:
         try:
             restored(home, backup)
             break
         except StateError:
             assert contents(home) == before and not list(home.glob(".*"))
-    assert failing > 6
+        steps, failing = count(), failing + 1
+    (aside,) = home.glob(".*")
+    assert failing > 6 and contents(aside).keys() == before.keys()
+    assert (home / "rules/caffè.txt").read_text() == "first"
+
+
+def between_disks(source, target):
+    raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+
+def test_a_folder_that_is_half_removed_from_its_disk_is_put_back(home, backup, monkeypatch):
+    before, rmtree = contents(home), shutil.rmtree
+
+    def removing(path, *arguments, **options):
+        if path == home / "config":
+            (path / "aigen.ini").unlink()
+            raise OSError(errno.EBUSY, "Device or resource busy")
+        rmtree(path, *arguments, **options)
+
+    monkeypatch.setattr(os, "sync", lambda: None)
+    monkeypatch.setattr(Path, "rename", between_disks)
+    monkeypatch.setattr(shutil, "rmtree", removing)
+    with pytest.raises(StateError, match=r"busy$"):
+        restored(home, backup)
+    assert contents(home) == before
+
+
+def test_what_cannot_be_put_back_is_kept_and_named(home, backup, monkeypatch):
+    before, rename = contents(home), Path.rename
+
+    def only_out(source, target):
+        if not source.is_relative_to(home / "config"):
+            raise OSError(errno.EIO, "Input/output error")
+        rename(source, target)
+
+    monkeypatch.setattr(os, "sync", lambda: None)
+    monkeypatch.setattr(Path, "rename", only_out)
+    with pytest.raises(StateError, match=r"could not be put back is in .*before-restore"):
+        restored(home, backup)
+    (aside,) = home.glob(".*")
+    assert (aside / "config/aigen.ini").read_bytes() == before["config/aigen.ini"]
+
+
+@pytest.mark.parametrize("name", ["state", "state/assistant"])
+def test_no_backup_is_made_while_a_disk_of_the_state_is_away(home, backup, tmp_path, name):
+    (home / "config/old.pem").symlink_to("gone")
+    (home / "state/recordings").symlink_to(tmp_path / "unmounted")
+    assert "config/old.pem, a link that leads nowhere" in saved(home, backup, force=True)
+    good = backup.read_bytes()
+    shutil.rmtree(home / name, ignore_errors=True)
+    (home / name).symlink_to(tmp_path / "unmounted")
+    with pytest.raises(StateError, match=f"{name} is a link that leads nowhere; mount its disk"):
+        saved(home, backup, force=True)
+    assert backup.read_bytes() == good
+    if name == "state":
+        with pytest.raises(StateError, match="link to a disk, mount that"):
+            restored(home, backup)
+
+
+async def test_neither_command_guesses_a_folder(home, backup, tmp_path):
+    assert_mistake(await aigen("backup", f"{tmp_path}/unmounted/", "--home", home), "there is no folder")
+    mine = write(tmp_path / "somewhere/config/mine", "mine")
+    assert_mistake(await aigen("restore", backup, cwd=mine.parents[1]), "name the one to restore with --home")
+    assert list(mine.parents[1].rglob("*")) == [mine.parent, mine]
+    assert (await aigen("restore", backup, cwd=home)).returncode == 0
 
 
 def forged(*members, format=archive.FORMAT):
@@ -158,11 +230,19 @@ def forged(*members, format=archive.FORMAT):
     return file.getvalue()
 
 
+def is_sound(data):
+    """A changed byte may only copy a run of zeros from another place."""
+    with suppress(OSError, EOFError, zlib.error):
+        return bool(gzip.decompress(data))
+    return False
+
+
 def test_a_bad_archive_is_refused_before_anything_changes(home, backup, tmp_path):
     good, file, folder, link = backup.read_bytes(), tarfile.REGTYPE, tarfile.DIRTYPE, tarfile.SYMTYPE
     cases = [(b"", "not a backup"), (gzip.compress(gzip.decompress(good)), "not a backup")]
     cases += [(good[:end], "damaged or incomplete") for end in (30, len(good) // 2, len(good) - 1)]
-    cases += [(good[:at] + bytes([good[at] ^ 255]) + good[at + 1 :], "") for at in range(30, len(good), 37)]
+    flipped = (good[:at] + bytes([good[at] ^ 255]) + good[at + 1 :] for at in range(30, len(good), 37))
+    cases += [(data, "") for data in flipped if not is_sound(data)]
     cases += [(forged(format=archive.FORMAT + 1), "later version")]
     escapes = [
         [("home/../out", file)],
