@@ -1,5 +1,6 @@
 """Kinds of value that settings take, each of which parses itself."""
 
+import errno
 import ipaddress
 import re
 from collections.abc import Callable
@@ -18,6 +19,11 @@ NAME = r"[A-Za-z0-9_-]+"
 # Values take none, and a word processor makes them curly.
 QUOTES = "\"'\u2018\u2019\u201c\u201d\u201e"
 NO_SECRET = SecretStr("")
+_NOT_BOUND = {
+    errno.EADDRINUSE: "another program or driver has that port; stop it, or choose another port",
+    errno.EADDRNOTAVAIL: "that is not an address of this machine; use one of its own, or 0.0.0.0 for all",
+    errno.EACCES: "a port below 1024 needs a privilege; choose a higher one, or use a new unit from `aigen service`",
+}
 
 AnyCase = BeforeValidator(str.lower)
 CommaList = BeforeValidator(lambda text: re.findall(r"[^,\s]+", text.lower()))
@@ -31,6 +37,10 @@ class Address(NamedTuple):
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    def why_not_bound(self, error: OSError) -> str:
+        reason = _NOT_BOUND.get(error.errno or 0) or str(error.strerror).partition(" (while")[0]
+        return f"cannot listen on {self}: {reason}"
 
 
 def is_loopback(host: str) -> bool:

@@ -45,7 +45,7 @@ class LineListener:
                 self._accept, *address, limit=self._config.limits.line_bytes, backlog=1024
             )
         except OSError as error:
-            raise ConfigError(f"line.listen: cannot listen on {address}: {error.strerror}") from error
+            raise ConfigError(f"line.listen: {address.why_not_bound(error)}") from error
         log.info("line protocol on %s", address)
         try:
             yield

@@ -75,8 +75,7 @@ def listening_socket(key: str, address: Address) -> socket.socket:
     try:
         return socket.create_server(address, family=family, backlog=1024)
     except OSError as error:
-        reason = str(error.strerror).partition(" (while")[0]
-        raise ConfigError(f"{key}: cannot listen on {address}: {reason}") from error
+        raise ConfigError(f"{key}: {address.why_not_bound(error)}") from error
 
 
 async def _follow_renewals(tls: ssl.SSLContext, config: Config) -> None:

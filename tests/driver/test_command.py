@@ -35,7 +35,8 @@ async def test_mistakes_exit_2_with_their_cause(site):
     site.configure()
     assert_mistake(await aigen("ask", "--home", site.home, "hello"), "start it with `aigen run`")
     with socket.create_server(("127.0.0.1", site.port)):
-        assert_mistake(await aigen("run", "--home", site.home), f"cannot listen on 127.0.0.1:{site.port}")
+        cause = f"cannot listen on 127.0.0.1:{site.port}: another program or driver has that port"
+        assert_mistake(await aigen("run", "--home", site.home), cause)
 
 
 async def test_ask(site, tmp_path):

@@ -133,7 +133,7 @@ async def test_the_default_port_is_taken_only_with_a_secret(site):
 
 
 async def test_a_port_in_use_is_named(web):
-    with socket.create_server(("127.0.0.1", web.port)), pytest.raises(ConfigError, match=r"http\.listen.*in use$"):
+    with socket.create_server(("127.0.0.1", web.port)), pytest.raises(ConfigError, match=r"http\.listen.*that port"):
         await web.start()
 
 
