@@ -6,7 +6,7 @@ import logging
 from collections import deque
 
 from driver.config.mcp import STRONG_LENGTH, McpClientSettings
-from driver.site.throttle import Throttle
+from driver.site.admission import Throttle
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from datapoints.table import Table
 from driver.config.load import Config
 from driver.config.properties import ConfigError
 from driver.config.values import Address
-from driver.site.crowding import crowding
+from driver.site.admission import crowding
 from driver.site.visitors import Visitors
 from driver.tasks import Tasks
 from driver.transports.line import LineSession, Pictures

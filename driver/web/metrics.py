@@ -21,7 +21,7 @@ from datapoints.values import encodable
 from driver.config.load import Config
 from driver.engine.audit import Audit
 from driver.engine.audit.entry import tool_name
-from driver.site.throttle import Throttle
+from driver.site.admission import Throttle
 from driver.site.trail import Trail
 from driver.web.api import address_of
 from state.audit.format import Record

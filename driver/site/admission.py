@@ -1,14 +1,24 @@
-"""Slows down the guessing of passwords and tokens."""
+"""Keeps one machine from shutting the others out of a listener, and from guessing passwords and tokens quickly."""
 
 import asyncio
 import ipaddress
 import math
 from typing import NamedTuple
 
+MAX_CONNECTIONS = 2_000
 FREE_TRIES = 5
 LONGEST_WAIT = 60
 _FORGOTTEN_AFTER = 15 * 60
 _MOST_ADDRESSES = 10_000
+
+
+def crowding(address: str, connected: list[str], most_each: int) -> str:
+    """Why there is no room for one more from this address, or empty."""
+    if len(connected) >= MAX_CONNECTIONS:
+        return f"{MAX_CONNECTIONS} clients are connected already"
+    if connected.count(address) >= most_each:
+        return f"{address} has {most_each} connections already (limits.connections)"
+    return ""
 
 
 class _Failures(NamedTuple):
