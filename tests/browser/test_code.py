@@ -12,6 +12,7 @@ from tests.support.mcp import OLD, Raw, approved, start
 pytestmark = pytest.mark.slow
 
 NAME = "rules/porch.txt"
+LISTED = "porch.txt rules"  # as it is shown, so that it can be chosen by voice
 RULES = """# Light the porch for two minutes when somebody rings.
 $bell = 1 $porch = on, PROGRAMTIMER porch = RESET 120
 
@@ -63,9 +64,9 @@ async def test_the_assistant_repairs_a_rule(web, pages, stand_in, monkeypatch, p
     script = Script(stand_in, monkeypatch)
     manager = await web.start("rules = rules/*.txt")
     code = CodePage(page := await pages.manager("/#/code", device))
-    await expect(code.button(NAME)).to_be_visible()
+    await expect(code.button(LISTED)).to_be_visible()
     await code.look("blank")
-    await code.button(NAME).click()
+    await code.button(LISTED).click()
     await expect(code.faulty).to_have_text("2")
     await code.look("faulty")
 
@@ -149,7 +150,7 @@ async def test_editing_by_keyboard(web, pages, path):
     await expect(code.button("Close rules/new.txt")).to_be_hidden()
     assert (web.site.home / "rules/new.txt").read_text() == "INIT :\n    $a = 1,\n    $b = 2"
 
-    await code.button(NAME).click()
+    await code.button(LISTED).click()
     await expect(code.text).to_have_value(RULES)
     path.write_text("# followed\n")
     await expect(code.text).to_have_value("# followed\n")

@@ -4,6 +4,7 @@ import { openAccount, signedIn } from "./lib/gate.js";
 import { icon } from "./lib/icons.js";
 import { route } from "./lib/router.js";
 import { joinTab } from "./lib/tab.js";
+import { button } from "./lib/ui.js";
 import { watchApprovals } from "./mcp/popup.js";
 
 const VIEWS = {
@@ -21,7 +22,7 @@ await signedIn();
 const links = Object.entries(VIEWS).map(([name, view]) => h("a", { href: `#/${name}` }, icon(view.icon), view.label));
 const account = h("button", { type: "button", onclick: openAccount }, icon("person"), "Account");
 const outlet = h("main", { tabindex: -1 });
-const skip = h("button", { type: "button", class: "button skip", onclick: () => outlet.focus() }, "Skip to the content");
+const skip = button("Skip to the content", { kind: "skip", onclick: () => outlet.focus() });
 const logo = h("img", { src: "/static/logo.svg", alt: "aigen", width: 32, height: 32 });
 const { panel, toggle, onView } = dock(links);
 const rail = h("nav", { class: "rail", "aria-label": "Main" }, skip, logo, links, toggle, account);

@@ -1,25 +1,35 @@
 // The form that narrows the list. Its fields have the names of the address's and the driver's parameters.
 
 import { h, newId } from "../lib/dom.js";
-import { icon } from "../lib/icons.js";
-import { button, field } from "../lib/ui.js";
+import { button, field, LITERAL, optionsOf, searchBox } from "../lib/ui.js";
 import { SURFACES } from "./words.js";
 
 const TYPING = 300;
 const NAMES = ["text", "since", "until", "surface", "who", "datapoint", "writes", "failures"];
-const PERIODS = { "": "Any time", "1h": "Last hour", today: "Today", "7d": "Last 7 days", "30d": "Last 30 days", between: "Between…" };
-const QUIET = { autocomplete: "off", autocapitalize: "none", spellcheck: "false", maxlength: 256 };
+const PERIODS = {
+  "": "Any time",
+  "1h": "Last hour",
+  today: "Today",
+  "7d": "Last 7 days",
+  "30d": "Last 30 days",
+  between: "Between…",
+};
+const QUIET = { ...LITERAL, maxlength: 256 };
 
-export const filtersIn = (query) => Object.fromEntries(NAMES.filter((name) => query.get(name)).map((name) => [name, query.get(name)]));
+export const filtersIn = (query) =>
+  Object.fromEntries(NAMES.filter((name) => query.get(name)).map((name) => [name, query.get(name)]));
 
-const select = (name, options) => h("select", { name }, Object.entries(options).map(([value, text]) => h("option", { value }, text)));
-const choice = (name, label) => h("label", { class: "choice" }, h("input", { type: "checkbox", name, value: "1" }), label);
+const select = (name, options) => h("select", { name }, optionsOf(Object.entries(options)));
+const choice = (name, label) =>
+  h("label", { class: "choice" }, h("input", { type: "checkbox", name, value: "1" }), label);
+const timeField = (label, name) => field(label, h("input", { type: "datetime-local", name }));
 
 export function filterForm(onChange, signal) {
   const period = select(null, PERIODS);
-  const times = [["From", "since"], ["To", "until"]].map(([label, name]) => field(label, h("input", { type: "datetime-local", name })));
+  const times = [timeField("From", "since"), timeField("To", "until")];
   const surfaces = Object.fromEntries(Object.entries(SURFACES).map(([name, { label }]) => [name, label]));
-  const search = h("input", { type: "search", name: "text", "aria-label": "Search", placeholder: "Text or request ID", ...QUIET });
+  const search = searchBox("Search", "Text or request ID");
+  search.input.name = "text";
   const fields = h(
     "div",
     { class: "fields", id: newId() },
@@ -29,8 +39,9 @@ export function filterForm(onChange, signal) {
     field("Who asked", h("input", { name: "who", placeholder: "Rule or person", ...QUIET })),
     field("Datapoint written", h("input", { name: "datapoint", placeholder: "k.light.*", ...QUIET })),
   );
-  const toggle = button("Filters", { icon: "filter", "aria-controls": fields.id, onclick: () => unfold(fields.hidden) });
-  const bar = h("div", { class: "bar" }, h("div", { class: "search-box" }, icon("search"), search), toggle);
+  const onclick = () => unfold(fields.hidden);
+  const toggle = button("Filters", { icon: "filter", "aria-controls": fields.id, onclick });
+  const bar = h("div", { class: "bar" }, search.node, toggle);
   const quick = h("div", { class: "row" }, choice("writes", "With writes"), choice("failures", "Failures"));
   const node = h("form", { role: "search", "aria-label": "Filters", oninput, onsubmit }, bar, quick, fields);
   let timer;
@@ -77,5 +88,5 @@ export function filterForm(onChange, signal) {
     if ([...fields.querySelectorAll("[name]")].some(({ name }) => name in filters)) unfold(true);
   }
 
-  return { node, show, focus: () => search.focus() };
+  return { node, show, focus: () => search.input.focus() };
 }

@@ -1,7 +1,7 @@
 // Keeps what the page has read up to date.
 
 import { api } from "../lib/api.js";
-import { pause } from "../status/place.js";
+import { pause } from "../lib/lifetimes.js";
 
 // A read that took long is repeated that much less often.
 const REST = 4;

@@ -3,7 +3,9 @@
 import { h } from "../lib/dom.js";
 import { count, number, siteTime } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { dollars, duration, more, order, sentence, statusBadge, SURFACES, titleOf } from "./words.js";
+import { Keyed } from "../lib/keyed.js";
+import { sentence } from "../lib/words.js";
+import { dollars, duration, more, order, statusBadge, SURFACES, titleOf } from "./words.js";
 
 function content(record, href) {
   const { surface, status, prompt, reason, writes, frames } = record;
@@ -15,7 +17,9 @@ function content(record, href) {
     record.cost > 0 && dollars(record.cost),
     record.seconds > 0 && duration(record.seconds),
   ];
-  const written = writes.map((write) => h("span", { class: `write ${write.state}` }, order(write), write.state !== "done" && ` ${write.state}`));
+  const written = writes.map((write) =>
+    h("span", { class: `write ${write.state}` }, order(write), write.state !== "done" && ` ${write.state}`),
+  );
   return h(
     "a",
     { href, "data-id": record.id },
@@ -32,21 +36,16 @@ function content(record, href) {
 /** Rows that have not changed keep their nodes, so that focus and selection stay. */
 export function recordList(addressOf) {
   const node = h("ol", { class: "records card", "aria-label": "Records" });
-  let nodes = new Map();
+  const rows = new Keyed(node, ({ key, record }) => ({
+    node: record ? h("li", null, content(record, addressOf(record.id))) : h("li", { class: "day" }, h("h2", null, key)),
+  }));
   let chosen;
 
   function show(records) {
-    const earlier = nodes;
-    const keep = (key, build) => nodes.has(key) || nodes.set(key, earlier.get(key) ?? build());
-    nodes = new Map();
-    for (const record of records) {
-      const day = siteTime(record.time, { dateStyle: "full" });
-      keep(day, () => h("li", { class: "day" }, h("h2", null, day)));
-      keep(JSON.stringify([record, addressOf(record.id)]), () => h("li", null, content(record, addressOf(record.id))));
-    }
     const focused = node.contains(document.activeElement) && document.activeElement;
-    for (const [key, row] of earlier) if (!nodes.has(key)) row.remove();
-    [...nodes.values()].forEach((row, index) => node.children[index] === row || node.insertBefore(row, node.children[index] ?? null));
+    const row = (record) => ({ key: JSON.stringify([record, addressOf(record.id)]), record });
+    const days = Map.groupBy(records, ({ time }) => siteTime(time, { dateStyle: "full" }));
+    rows.show([...days].flatMap(([day, own]) => [{ key: day }, ...own.map(row)]));
     if (focused && !focused.isConnected) linkOf(focused.dataset.id)?.focus();
     choose(chosen);
   }
@@ -76,7 +75,8 @@ export function figures(totals) {
     Failures: totals && number(totals.failures),
     Writes: totals && number(totals.writes),
     Tokens: totals && (totals.input_tokens + totals.output_tokens).toLocaleString(undefined, { notation: "compact" }),
-    [unpriced && totals.cost ? "Known cost" : "Cost"]: totals && (unpriced && !totals.cost ? "Unknown" : dollars(totals.cost)),
+    [unpriced && totals.cost ? "Known cost" : "Cost"]:
+      totals && (unpriced && !totals.cost ? "Unknown" : dollars(totals.cost)),
   };
   return Object.entries(shown).map(([term, text]) => h("div", null, h("dt", null, term), h("dd", null, text ?? "–")));
 }

@@ -2,19 +2,22 @@
 
 import { fill, h, stylesheet } from "../lib/dom.js";
 import { count, siteTime } from "../lib/format.js";
+import { refill } from "../lib/keyed.js";
+import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
 import { announce, button, emptyState, notice, spinner } from "../lib/ui.js";
-import { panel, refill } from "../status/parts.js";
-import { scope } from "../status/place.js";
+import { sentence } from "../lib/words.js";
+import { panel } from "../status/parts.js";
 import { filterForm, filtersIn } from "./filters.js";
 import { following } from "./following.js";
 import { figures, recordList } from "./records.js";
 import { story } from "./story.js";
-import { sentence, titleOf } from "./words.js";
+import { titleOf } from "./words.js";
 
 await stylesheet(import.meta.resolve("./audit.css"));
 
-const address = (values) => `#/audit?${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`.replace(/\?$/, "");
+const address = (values) =>
+  `#/audit?${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`.replace(/\?$/, "");
 
 export default function view(root, { signal, query }) {
   let filters, before, opened, settings, left, listed, totalled;
@@ -23,10 +26,14 @@ export default function view(root, { signal, query }) {
   const [renewList, renewTotals, renewRecord] = [scope(signal), scope(signal), scope(signal)];
   const form = filterForm(narrow, signal);
   const list = recordList((record) => address({ ...filters, before, record }));
-  const [lead, totals] = [h("p", { class: "hint" }, "Who asked what, and what the model saw, changed and cost."), h("dl", { class: "totals" })];
-  const [troubles, state, paging] = [h("div", { class: "stack" }), h("div"), h("nav", { class: "actions", "aria-label": "Pages" })];
-  const column = h("div", { class: "column" }, h("div", { class: "page" }, h("header", null, h("h1", null, "Audit"), lead), form.node, troubles, totals, state, list.node, paging));
-  const details = panel(() => (location.hash = address({ ...filters, before })), () => (list.linkOf(left) ?? form).focus());
+  const lead = h("p", { class: "hint" }, "Who asked what, and what the model saw, changed and cost.");
+  const header = h("header", null, h("h1", null, "Audit"), lead);
+  const [troubles, totals, state] = [h("div", { class: "stack" }), h("dl", { class: "totals" }), h("div")];
+  const paging = h("nav", { class: "actions", "aria-label": "Pages" });
+  const content = h("div", { class: "page" }, header, form.node, troubles, totals, state, list.node, paging);
+  const column = h("div", { class: "column" }, content);
+  const onClose = () => (location.hash = address({ ...filters, before }));
+  const details = panel(onClose, () => (list.linkOf(left) ?? form).focus());
   root.classList.add("audit");
   fill(root, column, details.node);
 
@@ -85,15 +92,18 @@ export default function view(root, { signal, query }) {
     const clear = button("Show all records", { onclick: () => ((location.hash = "#/audit"), form.focus()) });
     const unsearched = filters.text && "Prompts and answers are searched only where their text was kept.";
     if (listed !== "{}") return emptyState("search", "No record matches", unsearched, clear);
-    if (settings?.days === 0) return emptyState("list", "The audit is off", "Remove audit.days = 0 from aigen.ini, and restart the driver.");
-    return emptyState("list", "Nothing has been asked yet", "Each turn of a session, task or Assistant, and each MCP call, appears here as it ends.");
+    if (settings?.days === 0)
+      return emptyState("list", "The audit is off", "Remove audit.days = 0 from aigen.ini, and restart the driver.");
+    const about = "Each turn of a session, task or Assistant, and each MCP call, appears here as it ends.";
+    return emptyState("list", "Nothing has been asked yet", about);
   }
 
   function showTroubles() {
     const { failure, days } = settings ?? {};
     const notes = [
       failure && ["bad", `The audit cannot be written: ${failure}. New records wait in memory while there is room.`],
-      days === 0 && !list.node.hidden && ["accent", "The audit is off (audit.days = 0). These records are from before."],
+      days === 0 &&
+        !list.node.hidden && ["accent", "The audit is off (audit.days = 0). These records are from before."],
       ...problems.map((problem) => ["warning", sentence(problem)]),
     ].filter(Boolean);
     refill(troubles, notes, () => notes.map((note) => notice(...note)));
@@ -113,7 +123,8 @@ export default function view(root, { signal, query }) {
       fill(when, `${siteTime(record.time)} · record ${record.id}`);
       refill(body, record, story);
     };
-    refreshes.record = following("/audit/record", { id }, signal, onData, ({ message }) => refill(body, message, () => notice("bad", message)));
+    const onError = ({ message }) => refill(body, message, () => notice("bad", message));
+    refreshes.record = following("/audit/record", { id }, signal, onData, onError);
   }
 
   function navigate({ query }) {

@@ -28,10 +28,8 @@ export const statusBadge = (status) => badge(...STATUSES[status]);
 
 export const titleOf = ({ surface, name }) => (surface === "gap" ? "Gap" : name === "unknown" ? "Unknown tool" : name);
 
-/** A setting's or datapoint's name keeps its case. */
-export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase()).replace(/(?<![.?!…])$/, ".");
-
-export const duration = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${number(+seconds.toFixed(1))} s`);
+export const duration = (seconds) =>
+  seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${number(+seconds.toFixed(1))} s`;
 
 export function dollars(cost) {
   if (cost > 0 && cost < 0.00005) return "< $0.0001";
@@ -43,4 +41,5 @@ export const tokens = (spent) => `${number(spent.input_tokens)} in, ${number(spe
 
 export const order = ({ name, value }) => h("code", null, value === null ? `delete ${name}` : `${name} = ${value}`);
 
-export const more = (amount, noun) => amount > 0 && h("span", { class: "hint" }, `and ${count(amount, `more ${noun}`)}`);
+export const more = (amount, noun) =>
+  amount > 0 && h("span", { class: "hint" }, `and ${count(amount, `more ${noun}`)}`);

@@ -2,6 +2,7 @@
 
 import { api } from "../lib/api.js";
 import { fill, h, stylesheet } from "../lib/dom.js";
+import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
 import { tabId } from "../lib/tab.js";
 import { button, emptyState, iconButton, spinner, toast } from "../lib/ui.js";
@@ -23,16 +24,16 @@ export class Chat {
   #body = h("div", { class: "body" });
   #trouble = h("div", { class: "trouble" });
   #statistics = new Statistics(() => this.#order("compact"));
-  #signal; #onMove; #models; #composer; #sessions; #drawer;
+  #renew; #onMove; #models; #composer; #sessions; #drawer;
   // Of the conversation on show.
-  #draft; #transcript; #watching;
+  #draft; #transcript;
 
   /**
    * `id` is the conversation to begin with, and `controls` go in the header. `onMove(id, { replaces })` is told when
    * the chat goes to another by itself; `replaces` means that there is no going back. No id is a new conversation.
    */
   constructor(root, { signal, id, controls, onMove = () => {} }) {
-    this.#signal = signal;
+    this.#renew = scope(signal);
     this.#onMove = onMove;
     this.#models = new Models({ signal, onLoad: () => this.#showModels() });
     this.#composer = new Composer(this.#models, { signal, onSent: () => this.#sent() });
@@ -73,9 +74,7 @@ export class Chat {
   /** A new conversation is watched too, once it has uploads. */
   #watch() {
     const draft = this.#draft;
-    this.#watching?.abort();
-    this.#watching = new AbortController();
-    const signal = AbortSignal.any([this.#signal, this.#watching.signal]);
+    const signal = this.#renew();
     this.#transcript = new Transcript(draft, { signal, order: (verb) => this.#order(verb) });
     this.#statistics.show(null);
     fill(this.#title, draft.isNew ? "New conversation" : this.#sessions.find(draft.id)?.title);

@@ -4,9 +4,10 @@ import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { bytes, count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { setText } from "../lib/keyed.js";
+import { scope } from "../lib/lifetimes.js";
 import { announce, iconButton, notice, toast } from "../lib/ui.js";
 import { isRunning, pathOf } from "./conversation.js";
-import { setText } from "./keyed.js";
 import { tags } from "./tags.js";
 import { WORDS } from "./words.js";
 
@@ -37,11 +38,12 @@ export class Composer {
   #tags = tags(() => this.focus());
   #problem = h("div");
   #status = h("p", { class: "hint", role: "status" });
-  #models; #signal; #onSent; #draft; #listening; #mode;
+  #models; #signal; #onSent; #draft; #renew; #mode;
 
   constructor(models, { signal, onSent }) {
     this.#models = models;
     this.#signal = signal;
+    this.#renew = scope(signal);
     this.#onSent = onSent;
     models.node.addEventListener("change", () => this.#choose());
     const bar = h("div", { class: "bar" }, this.#clip, this.#picker, models.node, this.#button);
@@ -50,11 +52,8 @@ export class Composer {
   }
 
   show(draft) {
-    this.#listening?.abort();
-    this.#listening = new AbortController();
     this.#draft = draft;
-    const signal = AbortSignal.any([this.#signal, this.#listening.signal]);
-    draft.addEventListener("change", () => this.render(), { signal });
+    draft.addEventListener("change", () => this.render(), { signal: this.#renew() });
     fill(this.#problem);
     this.render();
   }

@@ -33,8 +33,6 @@ export const remember = (id) => keep({ id });
 
 export const addressOf = (id) => (id ? `#/assistant/${encodeURIComponent(id)}` : "#/assistant");
 
-export const openDock = () => setOpen(true);
-
 /** Goes to an address. A chat that was in sight stays so. */
 export function leaveFor(hash) {
   if (view === "assistant") keep({ isOpen: true });

@@ -4,23 +4,23 @@ import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { siteTime } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { Keyed, setText } from "../lib/keyed.js";
 import { watch } from "../lib/live.js";
-import { action, announce, button, confirmed, dialog, field, iconButton, notice, spinner } from "../lib/ui.js";
+import { action, announce, ask, button, confirmed, field, iconButton, searchBox, spinner } from "../lib/ui.js";
+import { folded } from "../lib/words.js";
 import { isRunning, pathOf } from "./conversation.js";
 import { Draft } from "./draft.js";
-import { Keyed, setText } from "./keyed.js";
 
 const DAY = 86_400_000;
 const MARKS = { error: ["Failed", "alert"], stopped: ["Stopped", "stop"] };
 const dayOf = (instant) => siteTime(instant, { dateStyle: "long" });
-const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 const titleOf = (session) => session.title || "New conversation";
 
 export class Sessions {
   /** The id of the conversation on show, unless that is the new one. */
   current;
   #all = null;
-  #search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search conversations" });
+  #search = searchBox("Search conversations", "Search", () => this.#render());
   #days = h("div", { class: "days", onkeydown: (event) => this.#step(event) });
   #remark = h("div", { class: "remark hint", role: "status" });
   #list = new Keyed(this.#days, ({ key }) => this.#day(key));
@@ -30,13 +30,12 @@ export class Sessions {
     this.#onOpen = onOpen;
     this.#onDelete = onDelete;
     this.#new = button("New conversation", { icon: "plus", onclick: onNew });
-    this.#search.addEventListener("input", () => this.#render());
     this.#days.addEventListener("focusin", ({ target }) => this.#enter(target.closest("li")));
     this.node = h(
       "nav",
       { class: "sessions", "aria-label": "Conversations" },
       h("div", { class: "top" }, this.#new),
-      h("div", { class: "search" }, icon("search"), this.#search),
+      this.#search.node,
       this.#remark,
       this.#days,
     );
@@ -65,7 +64,7 @@ export class Sessions {
 
   #render() {
     if (!this.#all) return;
-    const words = folded(this.#search.value).split(/\s+/).filter(Boolean);
+    const words = folded(this.#search.input.value).split(/\s+/).filter(Boolean);
     const found = this.#all.filter((session) => words.every((word) => folded(titleOf(session)).includes(word)));
     const names = { [dayOf(Date.now() - DAY)]: "Yesterday", [dayOf(Date.now())]: "Today" };
     const days = new Map();
@@ -150,18 +149,8 @@ function statusMark(session) {
 
 function rename(session) {
   const title = h("input", { value: session.title, required: true, autofocus: true });
-  const problem = h("div");
-  const onsubmit = action(async () => {
-    try {
-      await api.patch(pathOf(session.id), { title: title.value.trim() });
-      node.close();
-    } catch (error) {
-      fill(problem, notice("bad", error.message));
-    }
-  });
-  const cancel = button("Cancel", { onclick: () => node.close() });
-  const choices = h("div", { class: "actions" }, cancel, button("Rename", { type: "submit", kind: "primary" }));
-  const form = h("form", { class: "stack", onsubmit }, field("Title", title), problem, choices);
-  const node = dialog("Rename this conversation", form);
+  ask("Rename this conversation", field("Title", title), "Rename", (close) =>
+    api.patch(pathOf(session.id), { title: title.value.trim() }).then(close),
+  );
   title.select();
 }

@@ -3,9 +3,9 @@
 import { h } from "../lib/dom.js";
 import { bytes } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { Keyed, setText } from "../lib/keyed.js";
 import { action, iconButton } from "../lib/ui.js";
 import { isRunning } from "./conversation.js";
-import { Keyed, setText } from "./keyed.js";
 
 /** Returns the list, and the function that shows a draft in it. `onRemove` is told before a tag goes. */
 export function tags(onRemove) {

@@ -2,11 +2,11 @@
 
 import { fill, h } from "../lib/dom.js";
 import { action, announce, button, notice } from "../lib/ui.js";
+import { sentence } from "../lib/words.js";
 import { isRunning } from "./conversation.js";
 import { entryView } from "./entries.js";
 import { spoken } from "./markdown.js";
 import { scrolling } from "./scrolling.js";
-import { sentence } from "./words.js";
 
 const ANSWERING = "The assistant is answering.";
 const COMPACTING = "Summarizing earlier messages to make room…";

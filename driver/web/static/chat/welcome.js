@@ -4,7 +4,8 @@ import { role } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { action, button, emptyState, notice, toast } from "../lib/ui.js";
-import { WORDS, sentence } from "./words.js";
+import { sentence } from "../lib/words.js";
+import { WORDS } from "./words.js";
 
 const isManager = role === "manager";
 const settings = (kind) => isManager && h("a", { class: `button ${kind}`, href: "/#/settings" }, "Open Settings");

@@ -1,6 +1,6 @@
 // What the chat says to each role, and plain words for the tools.
 
-import { ApiError, role } from "../lib/api.js";
+import { role } from "../lib/api.js";
 
 export const WORDS = {
   manager: {
@@ -28,9 +28,6 @@ export const WORDS = {
     noFiles: "This model cannot read files.",
   },
 }[role];
-
-/** The driver gives its reasons without a capital or a full stop. */
-export const sentence = (reason) => new ApiError(reason).message;
 
 // The first that matches a tool's name gives what is said while it runs, and afterwards.
 const ACTIVITIES = [

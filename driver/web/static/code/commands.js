@@ -1,7 +1,7 @@
 // Saving, closing and making files, with the questions that each may need.
 
-import { announce, chosen, confirmed } from "../lib/ui.js";
-import { ask } from "./dialogs.js";
+import { h } from "../lib/dom.js";
+import { announce, ask, chosen, confirmed, field, LITERAL } from "../lib/ui.js";
 import { close, obtain, order } from "./files.js";
 
 const [MINE, THEIRS] = ["Overwrite it", "Use the disk's text"];
@@ -52,20 +52,18 @@ export function newFile({ rules = [], types = [] }, onMade) {
   const running = rules.length ? ` aigen runs the rules in ${rules.join(", ")}.` : "";
   const hint = `It is written when you save it.${running} Types: ${types.join(" ")}`;
   const placeholder = rules[0]?.includes("*") ? rules[0].replace("**/", "").replaceAll("*", "garden") : "notes.txt";
-  ask("New file", "Folder and name", { placeholder }, hint, "Create", async (name) => {
-    const file = await obtain("create", name);
-    return () => onMade(file);
+  const name = h("input", { placeholder, required: true, autofocus: true, ...LITERAL });
+  ask("New file", field("Folder and name", name, hint), "Create", async (done) => {
+    const file = await obtain("create", name.value);
+    done();
+    onMade(file);
   });
 }
 
 export function goToLine(editor) {
-  const most = editor.file.lines.length;
-  ask(
-    "Go to line",
-    "Line",
-    { type: "number", min: 1 },
-    `From 1 to ${most}`,
-    "Go",
-    (line) => () => editor.goTo(Number(line)),
-  );
+  const line = h("input", { type: "number", min: 1, required: true, autofocus: true });
+  ask("Go to line", field("Line", line, `From 1 to ${editor.file.lines.length}`), "Go", (done) => {
+    done();
+    editor.goTo(Number(line.value));
+  });
 }

@@ -91,15 +91,7 @@ export class FileList {
     const words = this.#filter.value.toLowerCase().split(/\s+/);
     const chosen = this.known.files.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
     const entry = ({ name }) =>
-      h(
-        "li",
-        null,
-        h(
-          "button",
-          { type: "button", title: name, "aria-label": name, onclick: () => this.#onOpen(name) },
-          label(name),
-        ),
-      );
+      h("li", null, h("button", { type: "button", title: name, onclick: () => this.#onOpen(name) }, label(name)));
     const groups = [...Map.groupBy(chosen, ({ group }) => group)].map(([group, members]) => [
       h("h2", null, group),
       h("ul", null, members.slice(0, MOST_SHOWN).map(entry)),

@@ -1,14 +1,13 @@
 // The file on show: its commands, what is the matter with it, its text and its errors.
 
 import { fill, h, newId } from "../lib/dom.js";
+import { setText } from "../lib/keyed.js";
 import { action, button, iconButton, notice } from "../lib/ui.js";
 import { discard, goToLine, save, settle } from "./commands.js";
-import { review } from "./dialogs.js";
 import { Editor } from "./editor.js";
 import { finder } from "./find.js";
 import { Problems } from "./problems.js";
-
-const write = (node, text) => node.textContent === text || fill(node, text);
+import { review } from "./review.js";
 
 export function pane({ signal, onSaved }) {
   const editor = new Editor({ signal, onDraw });
@@ -68,7 +67,7 @@ export function pane({ signal, onSaved }) {
 
   function onDraw() {
     const { line, column } = editor.placeOf();
-    write(position, `Line ${line + 1}, column ${column + 1}`);
+    setText(position, `Line ${line + 1}, column ${column + 1}`);
   }
 
   let said;
@@ -110,10 +109,10 @@ export function pane({ signal, onSaved }) {
     editor.show(file);
     problems.show(file);
     showBanner(file);
-    write(name, file.name);
-    write(state, told.is_new ? "New" : isUnsaved ? "Unsaved" : "Saved");
+    setText(name, file.name);
+    setText(state, told.is_new ? "New" : isUnsaved ? "Unsaved" : "Saved");
     state.classList.toggle("warning", isUnsaved);
-    write(
+    setText(
       facts,
       [told.language, told.runners.length && `run by ${told.runners.join(" and ")}`, told.form]
         .filter(Boolean)

@@ -49,15 +49,12 @@ export default async function view(root, { signal, path }) {
       if (!files.has(name))
         (files.size ? strip.querySelector("[aria-current]") : blank.querySelector("button")).focus();
     });
-    const attributes = {
-      title: name,
-      "aria-label": isUnsaved ? `${name}, unsaved` : name,
-      "aria-current": isCurrent ? "true" : null,
-    };
+    const attributes = { title: name, "aria-current": isCurrent ? "true" : null };
+    const words = [own, isAmbiguous && folder, isUnsaved && h("span", { class: "unseen" }, "unsaved")];
     return h(
       "div",
       { class: isUnsaved ? "unsaved" : null },
-      h("button", { type: "button", ...attributes, onclick: () => pick(file) }, own, isAmbiguous && folder),
+      h("button", { type: "button", ...attributes, onclick: () => pick(file) }, words),
       h("button", { type: "button", "aria-label": `Close ${name}`, onclick: shut }, icon("close")),
     );
   }

@@ -2,7 +2,9 @@
 
 import { fill, h, newId } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { iconButton, notice } from "../lib/ui.js";
+import { refill } from "../lib/keyed.js";
+import { scope } from "../lib/lifetimes.js";
+import { iconButton, notice, optionsOf } from "../lib/ui.js";
 import { attributesOf, isContainer, isKnown, labelOf, titled } from "./catalog.js";
 import { attributeField } from "./fields.js";
 import { within } from "./tree.js";
@@ -15,6 +17,7 @@ export function attributePanel(draft, commands, signal) {
   const isTyping = () => panel.querySelector("[data-typed]") !== null;
   const meaning = h("p", { class: "hint meaning", "aria-hidden": true });
   const binding = new Set();
+  const renew = scope(signal);
   let [shape, fields, building] = [null, [], null];
 
   /** A list of {name, about, isBound, hasLines}, for what these objects have in common. */
@@ -50,7 +53,7 @@ export function attributePanel(draft, commands, signal) {
       input.value = "=";
       input.dispatchEvent(new Event("input"));
     }
-    const { node, update } = attributeField(name, about, put, { draft, signal: building.signal, onBind, ...how });
+    const { node, update } = attributeField(name, about, put, { draft, signal: building, onBind, ...how });
     fields.push(() => update(keys.map((key) => draft.nodeOf(key)?.attributes[name])));
     return node;
   }
@@ -58,7 +61,6 @@ export function attributePanel(draft, commands, signal) {
   /** Another container for the selection, for those who do not drag. */
   function homeField() {
     const select = h("select", { id: newId(), onchange: () => commands.moveInto(select.value) });
-    let shown;
     fields.push(() => {
       const chosen = new Set(draft.selection);
       const isOutside = (node) => ![node, ...draft.ancestorsOf(node.key)].some(({ key }) => chosen.has(key));
@@ -68,11 +70,7 @@ export function attributePanel(draft, commands, signal) {
         ...pages.map((page) => [page.key, `Page: ${labelOf(page)}`]),
         ...containers.map((node) => [node.key, labelOf(node)]),
       ];
-      if (shown !== (shown = JSON.stringify(options)))
-        fill(
-          select,
-          options.map(([value, text]) => h("option", { value }, text)),
-        );
+      refill(select, options, optionsOf);
       const parents = new Set(draft.selection.map((key) => draft.parentOf(key).key));
       select.value = parents.size === 1 ? [...parents][0] : "";
     });
@@ -127,8 +125,7 @@ export function attributePanel(draft, commands, signal) {
     if (text !== shape?.text && !isTyping()) {
       const focused = panel.contains(document.activeElement) && document.activeElement;
       const again = focused && [...panel.querySelectorAll("input, select, textarea, button")].indexOf(focused);
-      building?.abort();
-      [shape, fields, building] = [{ text, subjects: subjects.join() }, [], new AbortController()];
+      [shape, fields, building] = [{ text, subjects: subjects.join() }, [], renew()];
       fill(panel, parts.map(draft.selection.length ? ofObjects : ofFrame), meaning);
       if (focused)
         (
@@ -139,7 +136,7 @@ export function attributePanel(draft, commands, signal) {
   }
 
   draft.hands.add(isTyping);
-  signal.addEventListener("abort", () => (draft.hands.delete(isTyping), building?.abort()));
+  signal.addEventListener("abort", () => draft.hands.delete(isTyping));
   // What had to wait for the typing is drawn once the focus has arrived elsewhere.
   panel.addEventListener("focusout", () => (fill(meaning), setTimeout(() => signal.aborted || draw())));
   panel.addEventListener("focusin", ({ target }) => fill(meaning, target.ariaDescription));

@@ -1,7 +1,7 @@
 // The page on show, under a zoom, with the marks of selection over it.
 
-import { Keyed } from "../chat/keyed.js";
 import { h } from "../lib/dom.js";
+import { Keyed } from "../lib/keyed.js";
 import { Surface } from "../project/surface.js";
 import { holds, measure, place, shared } from "./geometry.js";
 import { within } from "./tree.js";
@@ -10,7 +10,7 @@ const STEPS = [0.1, 0.25, 0.33, 0.5, 0.67, 0.75, 1, 1.25, 1.5, 2, 3, 4];
 const EDGES = ["n", "e", "s", "w", "nw", "ne", "se", "sw"];
 const GLOW = 2500;
 const MOST_GLOWING = 200;
-export const GRID = 10;
+const GRID = 10;
 
 export class Canvas {
   zoom = 1;

@@ -1,8 +1,8 @@
 // The open project: its bars, its panels and its canvas.
 
-import { setText } from "../chat/keyed.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
+import { setText } from "../lib/keyed.js";
 import { announce, badge, button, emptyState, iconButton, notice } from "../lib/ui.js";
 import { attributePanel } from "./attributes.js";
 import { Canvas } from "./canvas.js";

@@ -2,15 +2,16 @@
 
 import { api } from "../lib/api.js";
 import { fill, h, newId } from "../lib/dom.js";
+import { refill } from "../lib/keyed.js";
+import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
-import { iconButton } from "../lib/ui.js";
+import { iconButton, LITERAL, optionsOf } from "../lib/ui.js";
 import { objects } from "../project/types.js";
 import { labelOf } from "./catalog.js";
 import { asPos, positionOf } from "./geometry.js";
 import { pagesOf } from "./tree.js";
 
-export const MIXED = Symbol("differs among the selected objects");
-const EXACT = { autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
+const MIXED = Symbol("differs among the selected objects");
 const NUMBER = /^-?\d+(\.\d+)?$/;
 const SUGGESTED = 30;
 
@@ -86,29 +87,19 @@ function stepping(input) {
 
 function suggesting(input, suggest, { draft, signal }) {
   const list = h("datalist", { id: newId() });
-  let asking, offered;
-  function offer(items) {
-    // Live values come again and again, and would close the list under the pointer.
-    if (offered !== (offered = JSON.stringify(items)))
-      fill(
-        list,
-        items.map(([value, label]) => h("option", { value }, label)),
-      );
-  }
-  function ask() {
-    asking?.abort();
-    asking = new AbortController();
-    suggest(offer, { draft, typed: input.value, signal: AbortSignal.any([signal, asking.signal]) });
-  }
+  const renew = scope(signal);
+  // Live values come again and again, and would close the list under the pointer.
+  const offer = (items) => refill(list, items, optionsOf);
+  const lookUp = () => suggest(offer, { draft, typed: input.value, signal: renew() });
   input.setAttribute("list", list.id);
-  for (const type of ["focus", "input"]) input.addEventListener(type, ask);
-  input.addEventListener("blur", () => asking?.abort());
+  for (const type of ["focus", "input"]) input.addEventListener(type, lookUp);
+  input.addEventListener("blur", renew);
   return list;
 }
 
 function textControl(about, put, context) {
   const isLong = about.kind === "json" || context.hasLines;
-  const input = isLong ? h("textarea", { rows: 3, ...EXACT }) : h("input", { type: "text", ...EXACT });
+  const input = isLong ? h("textarea", { rows: 3, ...LITERAL }) : h("input", { type: "text", ...LITERAL });
   input.classList.toggle("mono", ["json", "datapoint", "file", "unknown"].includes(about.kind));
   if (about.kind === "number") stepping(input);
   const show = typing(input, (text) => put(text || null));
@@ -138,10 +129,7 @@ function choiceControl(about, put) {
       ["", about.default ? `${about.default} (default)` : "none"],
       ...[...choices, ...others].map((each) => [each, each]),
     ];
-    fill(
-      select,
-      options.map(([each, text]) => h("option", { value: each }, text)),
-    );
+    fill(select, optionsOf(options));
     if (value === MIXED) select.append(h("option", { disabled: true, selected: true }, "Mixed"));
     else select.value = value ?? "";
   }

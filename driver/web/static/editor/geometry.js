@@ -1,7 +1,7 @@
 // Boxes are {x, y, width, height}, in the project's pixels.
 
 export const right = (box) => box.x + box.width;
-export const bottom = (box) => box.y + box.height;
+const bottom = (box) => box.y + box.height;
 
 export function positionOf(text) {
   const [, x, y] = /^x(-?[\d.]+)y(-?[\d.]+)$/.exec(text?.trim() ?? "") ?? [];

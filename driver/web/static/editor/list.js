@@ -2,7 +2,8 @@
 
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { action, button, dialog, emptyState, field, notice } from "../lib/ui.js";
+import { ask, button, emptyState, field, LITERAL, notice } from "../lib/ui.js";
+import { folded } from "../lib/words.js";
 
 const SIZES = [
   ["Wall panel or tablet", 1024, 640],
@@ -67,22 +68,9 @@ export function projectList(root, draft, signal) {
 }
 
 function askNew(draft) {
-  const asName = (text) =>
-    text
-      .normalize("NFKD")
-      .toLowerCase()
-      .replace(/\p{M}/gu, "")
-      .match(/[a-z\d]+/g)
-      ?.join("-")
-      .slice(0, 60) ?? "";
+  const asName = (text) => folded(text).match(/[a-z\d]+/g)?.join("-").slice(0, 60) ?? "";
   let isNamed = false;
-  const name = h("input", {
-    class: "mono",
-    required: true,
-    autocapitalize: "none",
-    spellcheck: "false",
-    oninput: () => (isNamed = true),
-  });
+  const name = h("input", { class: "mono", required: true, ...LITERAL, oninput: () => (isNamed = true) });
   const title = h("input", {
     required: true,
     autofocus: true,
@@ -94,21 +82,13 @@ function askNew(draft) {
     null,
     SIZES.map(([label, width, height]) => h("option", null, `${label}, ${width} × ${height}`)),
   );
-  const fault = h("div");
-  const onsubmit = action(async () => {
-    const [, width, height] = SIZES[size.selectedIndex];
-    try {
-      await draft.ask("create", { name: name.value.trim(), title: title.value.trim(), width, height });
-      node.close();
-    } catch (error) {
-      fill(fault, notice("bad", error.message));
-    }
-  });
   const fields = [
     field("Title", title),
     field("Name", name, "Names its folder, and is part of its address."),
     field("Size", size, "Pages are scaled to the screen. You can change the size later."),
   ];
-  const submit = h("div", { class: "actions" }, button("Create", { type: "submit", kind: "primary" }));
-  const node = dialog("New project", h("form", { class: "stack", onsubmit }, fields, fault, submit));
+  ask("New project", fields, "Create", (close) => {
+    const [, width, height] = SIZES[size.selectedIndex];
+    return draft.ask("create", { name: name.value.trim(), title: title.value.trim(), width, height }).then(close);
+  });
 }

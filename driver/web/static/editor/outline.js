@@ -1,8 +1,8 @@
 // The page's objects as a tree, from back to front.
 
-import { Keyed, setText } from "../chat/keyed.js";
 import { h, newId } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
+import { Keyed, setText } from "../lib/keyed.js";
 import { iconOf, labelOf } from "./catalog.js";
 import { toggled } from "./gestures.js";
 

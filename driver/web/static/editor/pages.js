@@ -1,9 +1,9 @@
 // The project's pages.
 
-import { Keyed, setText } from "../chat/keyed.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { action, announce, badge, button, confirmed, dialog, field, iconButton } from "../lib/ui.js";
+import { Keyed, setText } from "../lib/keyed.js";
+import { action, announce, ask, badge, confirmed, field, iconButton } from "../lib/ui.js";
 import { labelOf } from "./catalog.js";
 import { newStep } from "./commands.js";
 import { pagesOf, unusedId, within } from "./tree.js";
@@ -21,9 +21,7 @@ export function addPage(draft) {
 /** The dialog stays open unless `take` resolves to something. */
 function askTitle(heading, value, verb, take) {
   const input = h("input", { value, required: true, autofocus: true, autocomplete: "off" });
-  const onsubmit = action(async () => (await take(input.value.trim())) && node.close());
-  const submit = h("div", { class: "actions" }, button(verb, { type: "submit", kind: "primary" }));
-  const node = dialog(heading, h("form", { class: "stack", onsubmit }, field("Title", input), submit));
+  ask(heading, field("Title", input), verb, async (close) => (await take(input.value.trim())) && close());
   input.select();
 }
 

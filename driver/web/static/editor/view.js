@@ -1,6 +1,7 @@
 // #/projects: the project that is open in the driver, or else the list of them.
 
 import { fill, h, stylesheet } from "../lib/dom.js";
+import { scope } from "../lib/lifetimes.js";
 import { button, emptyState, spinner } from "../lib/ui.js";
 import { Draft } from "./draft.js";
 import { editor } from "./editor.js";
@@ -15,30 +16,25 @@ export const drawn = () => onShow.promise;
 
 export default function view(root, { signal }) {
   const draft = new Draft(signal);
-  let [shown, part] = [null, null];
+  const renew = scope(signal);
+  let shown;
+
+  function draw() {
+    const wanted = draft.error ? "error" : draft.open ? `project ${draft.open.name}` : "list";
+    if (wanted === shown) return;
+    const { activeElement: focused } = document;
+    const takesFocus = shown && (root.contains(focused) || focused.matches("body, dialog *"));
+    const lifetime = renew();
+    shown = wanted;
+    const reload = button("Reload", { onclick: () => location.reload() });
+    if (draft.error) fill(root, emptyState("alert", "The projects cannot be shown", draft.error.message, reload));
+    else (draft.open ? editor : projectList)(root, draft, lifetime);
+    if (takesFocus) root.querySelector("h1")?.focus();
+  }
 
   // It listens first, so that no part hears of a project other than its own.
-  draft.on(
-    "change",
-    () => {
-      const wanted = draft.error ? "error" : draft.open ? `project ${draft.open.name}` : "list";
-      if (wanted === shown) return;
-      const takesFocus =
-        shown && (root.contains(document.activeElement) || document.activeElement.matches("body, dialog *"));
-      part?.abort();
-      [shown, part] = [wanted, new AbortController()];
-      const reload = button("Reload", { onclick: () => location.reload() });
-      if (draft.error) fill(root, emptyState("alert", "The projects cannot be shown", draft.error.message, reload));
-      else (draft.open ? editor : projectList)(root, draft, part.signal);
-      if (takesFocus) root.querySelector("h1")?.focus();
-    },
-    signal,
-  );
-
+  draft.on("change", draw, signal);
   fill(root, h("div", { class: "empty" }, spinner()));
   onShow.resolve(draft);
-  signal.addEventListener("abort", () => {
-    part?.abort();
-    onShow = Promise.withResolvers();
-  });
+  signal.addEventListener("abort", () => (onShow = Promise.withResolvers()));
 }

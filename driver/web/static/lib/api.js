@@ -1,4 +1,5 @@
 // Requests to the driver, as this page's role.
+import { sentence } from "./words.js";
 
 export const role = document.body.dataset.role;
 export const base = `/api/${role}`;
@@ -10,9 +11,7 @@ export const session = {};
 /** The driver's reason, as a sentence. */
 export class ApiError extends Error {
   constructor(reason, code) {
-    // A setting's name keeps its case.
-    const text = reason.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
-    super(/[.?!]$/.test(text) ? text : `${text}.`);
+    super(sentence(reason));
     this.code = code;
   }
 }
@@ -32,7 +31,8 @@ export function outcome(path, status, type, text) {
 
 async function request(method, path, data, signal) {
   const query = method === "GET" && data ? `?${new URLSearchParams(data)}` : "";
-  const json = method !== "GET" && { body: JSON.stringify(data ?? {}), headers: { "content-type": "application/json" } };
+  const headers = { "content-type": "application/json" };
+  const json = method !== "GET" && { body: JSON.stringify(data ?? {}), headers };
   let response, text;
   try {
     response = await fetch(base + path + query, { method, signal, ...json });

@@ -7,7 +7,7 @@ function build(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (value == null) continue;
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else if (name === "style") for (const [property, text] of Object.entries(value)) node.style.setProperty(property, text);
+    else if (name === "style") for (const property in value) node.style.setProperty(property, value[property]);
     else if (name === "value" || name === "checked") node[name] = value;
     else if (typeof value === "boolean" && !name.startsWith("aria-")) node.toggleAttribute(name, value);
     else node.setAttribute(name, value);

@@ -22,7 +22,8 @@ export async function signedIn() {
   const card = h("div", { class: "card stack" });
   const gate = h("main", { class: "gate" }, card);
   const show = (...content) => {
-    fill(card, h("img", { src: "/static/logo.svg", alt: "", width: 48, height: 48 }), h("h1", null, WORDS.title), content);
+    const logo = h("img", { src: "/static/logo.svg", alt: "", width: 48, height: 48 });
+    fill(card, logo, h("h1", null, WORDS.title), content);
     document.body.append(gate);
     card.querySelector("input")?.focus();
   };
@@ -62,7 +63,8 @@ function form(done) {
     }
   });
   const submit = button("Sign in", { type: "submit", kind: "primary" });
-  return h("form", { class: "stack", onsubmit }, name && field("Name", name), field("Password", password, WORDS.hint), problem, submit);
+  const fields = [name && field("Name", name), field("Password", password, WORDS.hint)];
+  return h("form", { class: "stack", onsubmit }, fields, problem, submit);
 }
 
 function followConnection() {
@@ -76,8 +78,9 @@ function followConnection() {
 export function openAccount() {
   const root = document.documentElement;
   const choose = ({ target }) => localStorage.setItem("theme", (root.dataset.theme = target.value));
+  const radio = (value) => h("input", { type: "radio", name: "theme", value, checked: value === root.dataset.theme });
   const themes = Object.entries({ system: "As the device", light: "Light", dark: "Dark" }).map(([value, label]) =>
-    h("label", { class: "choice" }, h("input", { type: "radio", name: "theme", value, checked: value === root.dataset.theme }), label),
+    h("label", { class: "choice" }, radio(value), label),
   );
   const signOut = action(async () => {
     await api.delete("/session");

@@ -34,7 +34,6 @@ const PATHS = {
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   menu: "M4 6h16M4 12h16M4 18h16",
   minus: "M5 12h14",
-  more: circle(5, 12, 0.8) + circle(12, 12, 0.8) + circle(19, 12, 0.8),
   panel: "M3.5 5h17v14h-17zM14 5v14M16.5 9h1.5M16.5 12h1.5",
   person: `${circle(12, 8, 4)}M4.5 20.5c1-7.5 14-7.5 15 0`,
   picture: `M4 5h16v14H4zM4 17l5-5 4 4 2.5-2.5L20 18${circle(15.5, 9.5, 0.8)}`,

@@ -17,6 +17,21 @@ export function field(label, control, hint) {
   return h("div", { class: "field" }, h("label", { for: control.id }, label), control, help);
 }
 
+/** For a field whose text is no prose. */
+export const LITERAL = { autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
+
+export function searchBox(label, placeholder, oninput) {
+  const input = h("input", { type: "search", "aria-label": label, placeholder, maxlength: 256, ...LITERAL, oninput });
+  return { input, node: h("div", { class: "search-box" }, icon("search"), input) };
+}
+
+/** A select's, from [[value, label]]. */
+export const optionsOf = (pairs) => pairs.map(([value, label]) => h("option", { value }, label));
+
+/** [[term, value]], leaving out those without a value. */
+export const facts = (rows) =>
+  h("dl", { class: "facts" }, rows.map(([term, value]) => !!value && [h("dt", null, term), h("dd", null, value)]));
+
 /** `tone` is "good", "warning", "bad" or "accent", here and below. */
 export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
 
@@ -28,10 +43,14 @@ export const notice = (tone, ...content) =>
     h("div", null, content),
   );
 
+const asBlock = (part) => (part?.nodeType ? part : part && h("p", null, part));
+
 export const emptyState = (name, title, ...content) =>
-  h("div", { class: "empty" }, icon(name), h("h2", null, title), content.map((part) => part?.nodeType ? part : part && h("p", null, part)));
+  h("div", { class: "empty" }, icon(name), h("h2", null, title), content.map(asBlock));
 
 export const spinner = (label = "Loading") => h("span", { class: "spinner", role: "img", "aria-label": label });
+
+export const loading = () => h("div", { class: "loading" }, spinner());
 
 /** Links to a view's parts: [[label, href, isCurrent]]. */
 export const tabs = (label, items) =>
@@ -91,21 +110,33 @@ export function dialog(title, content, attributes) {
   return node;
 }
 
-export function confirmed(title, text, verb, kind = "danger") {
-  const choices = [button("Cancel", { type: "submit", autofocus: true }), button(verb, { type: "submit", value: "yes", kind })];
-  const node = dialog(title, h("form", { method: "dialog", class: "stack" }, h("p", null, text), h("div", { class: "actions" }, choices)));
-  return new Promise((resolve) => node.addEventListener("close", () => resolve(node.returnValue === "yes")));
+/** A dialog with a form. `use(close)` is called on submitting, and what it throws is shown there. */
+export function ask(title, fields, verb, use) {
+  const problem = h("div");
+  const close = () => node.close();
+  const onsubmit = action(async () => {
+    try {
+      await use(close);
+    } catch (error) {
+      fill(problem, notice("bad", error.message));
+    }
+  });
+  const submit = button(verb, { type: "submit", kind: "primary" });
+  const actions = h("div", { class: "actions" }, button("Cancel", { onclick: close }), submit);
+  const node = dialog(title, h("form", { class: "stack", onsubmit }, fields, problem, actions));
+  return node;
 }
 
 /** `choices` are [verb, kind]. Resolves to the chosen verb, or to nothing. */
 export function chosen(title, text, ...choices) {
   const buttons = choices.map(([verb, kind]) => button(verb, { type: "submit", value: verb, kind }));
   const actions = h("div", { class: "actions" }, button("Cancel", { type: "submit", autofocus: true }), buttons);
-  const node = dialog(title, h("form", { method: "dialog", class: "stack" }, h("p", null, text), actions), {
-    style: { "--width": "32rem" },
-  });
+  const form = h("form", { method: "dialog", class: "stack" }, h("p", null, text), actions);
+  const node = dialog(title, form, choices.length > 1 ? { style: { "--width": "32rem" } } : null);
   return new Promise((resolve) => node.addEventListener("close", () => resolve(node.returnValue)));
 }
+
+export const confirmed = (title, text, verb, kind = "danger") => chosen(title, text, [verb, kind]).then(Boolean);
 
 export async function copy(text) {
   if (!navigator.clipboard) {

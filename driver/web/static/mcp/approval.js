@@ -3,7 +3,7 @@
 import { api } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { action, button, toast } from "../lib/ui.js";
+import { action, button, facts, toast } from "../lib/ui.js";
 
 const ARMING_DELAY = 1000;
 const DONE = { approve: "Approved", deny: "Denied", revoke: "Revoked the approval of" };
@@ -50,10 +50,6 @@ export function countdown(seconds, signal) {
   tick();
   return node;
 }
-
-/** [[term, value]], leaving out those without a value. */
-export const facts = (rows) =>
-  h("dl", { class: "facts" }, rows.map(([term, value]) => !!value && [h("dt", null, term), h("dd", null, value)]));
 
 const chips = (names) => h("ul", { class: "chips" }, names.map((name) => h("li", null, name)));
 

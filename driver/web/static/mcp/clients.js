@@ -2,8 +2,8 @@
 
 import { fill, h, newId } from "../lib/dom.js";
 import { number, shortTime } from "../lib/format.js";
-import { action, badge, button, notice } from "../lib/ui.js";
-import { bundles, choices, countdown, decide, facts, terms, writable } from "./approval.js";
+import { action, badge, button, facts, notice } from "../lib/ui.js";
+import { bundles, choices, countdown, decide, terms, writable } from "./approval.js";
 
 const STATES = {
   pending: ["Waiting for approval", "warning"],

@@ -1,6 +1,7 @@
 // The MCP clients, their approvals and activity, and how to connect one.
 
 import { fill, h } from "../lib/dom.js";
+import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
 import { emptyState, notice, spinner } from "../lib/ui.js";
 import { clientCard } from "./clients.js";
@@ -13,16 +14,16 @@ export default function view(root, { signal }) {
   const lead = "Outside programs that use this building’s tools. Each needs its token, and then your approval.";
   const header = h("header", null, h("h1", null, "MCP clients"), h("p", { class: "hint" }, lead));
   fill(root, h("div", { class: "page mcp" }, header, body));
-  let built, cards, replacing;
+  const renew = scope(signal);
+  let built, cards;
 
   function onData(server) {
     // The configuration is another only after a restart.
     const configuration = JSON.stringify(server, (key, value) => (LIVE.has(key) ? undefined : value));
     if (configuration !== built) {
       built = configuration;
-      replacing?.abort();
-      replacing = new AbortController();
-      cards = server.clients.map((client) => clientCard(client, AbortSignal.any([signal, replacing.signal])));
+      const lifetime = renew();
+      cards = server.clients.map((client) => clientCard(client, lifetime));
       fill(body, cards.length ? [cards.map(({ node }) => node), setupCard(server)] : noClients());
     }
     server.clients.forEach((client, index) => cards[index].update(client));

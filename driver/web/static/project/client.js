@@ -7,6 +7,7 @@ import { icon } from "../lib/icons.js";
 import { watch } from "../lib/live.js";
 import { route } from "../lib/router.js";
 import { emptyState, iconButton, notice, spinner } from "../lib/ui.js";
+import { sentence } from "../lib/words.js";
 import { current } from "./current.js";
 import { Panel } from "./panel.js";
 import { Stage } from "./stage.js";
@@ -16,7 +17,9 @@ const addressOf = (page) => `#/page/${encodeURIComponent(page.attributes.id || p
 const pageInAddress = (project) => project.children.find((page) => addressOf(page) === location.hash);
 
 const linksTo = (projects) =>
-  projects.map(({ name, title }) => h("a", { class: "button", href: `/client/${encodeURIComponent(name)}` }, icon("layout"), title));
+  projects.map(({ name, title }) =>
+    h("a", { class: "button", href: `/client/${encodeURIComponent(name)}` }, icon("layout"), title),
+  );
 
 export class ClientPage {
   #title = h("h1");
@@ -41,7 +44,7 @@ export class ClientPage {
   #hear({ project, revision, problem, code }) {
     if (project && this.#isAssistant) return location.reload();
     if (!project) {
-      const words = problem.replace(/^./, (letter) => letter.toUpperCase()).replace(/(?<![.?!])$/, ".");
+      const words = sentence(problem);
       if (!this.#surface) return this.#showAssistant(words, code);
       // What was drawn stays, as a file that is being edited by hand is often faulty for a moment.
       this.#stage.node.inert = true;
@@ -57,7 +60,8 @@ export class ClientPage {
     const onPage = (page) => (location.hash = addressOf(page));
     const onAssistant = () => this.#panel.open();
     const more = h("span");
-    const header = h("header", null, more, this.#title, this.#pages, iconButton("Account", "person", { onclick: openAccount }));
+    const account = iconButton("Account", "person", { onclick: openAccount });
+    const header = h("header", null, more, this.#title, this.#pages, account);
     this.#main = h("main", null, header, this.#trouble, this.#stage.node);
     this.#panel = new Panel(this.#main);
     fill(this.#root, this.#main, this.#panel.node);
@@ -68,7 +72,8 @@ export class ClientPage {
       this.#describe();
     });
     if ((await this.#others).length < 2) return;
-    fill(more, h("a", { class: "icon-button", href: "/client", "aria-label": "All projects", title: "All projects" }, icon("layout")));
+    const title = "All projects";
+    fill(more, h("a", { class: "icon-button", href: "/client", "aria-label": title, title }, icon("layout")));
   }
 
   #describe() {
@@ -77,7 +82,8 @@ export class ClientPage {
     const title = project.attributes.title || this.#name;
     fill(this.#title, title);
     document.title = pages.length > 1 ? `${titleOf(page, pages.indexOf(page))} · ${title}` : title;
-    fill(this.#pages, pages.map((each, index) => h("option", { value: addressOf(each), selected: each === page }, titleOf(each, index))));
+    const option = (each, at) => h("option", { value: addressOf(each), selected: each === page }, titleOf(each, at));
+    fill(this.#pages, pages.map(option));
     const isLink = ({ node }) => node.type === "button" && node.attributes.action === "page";
     this.#pages.hidden = pages.length < 2 || this.#surface.widgets().some(isLink);
     fill(this.#trouble, !page && emptyState("layout", "This project has no pages yet"));

@@ -29,7 +29,9 @@ export class Drawn {
       editing: owner.editing,
       get node() { return drawn.node; },
       get signal() { return (signal ??= AbortSignal.any([owner.signal, drawn.#leaving.signal])); },
-      get address() { return { project: owner.name, revision: owner.editing ? owner.revision : revision, key: node.key }; },
+      get address() {
+        return { project: owner.name, revision: owner.editing ? owner.revision : revision, key: node.key };
+      },
       get page() { return owner.page; },
       /** Whether the value may no longer be true. */
       get isStale() { return Boolean(drawn.live?.stale); },

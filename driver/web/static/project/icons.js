@@ -34,7 +34,7 @@ const PATHS = {
   window: "M5 4h14v16H5zM12 4v16M5 12h14",
 };
 
-export const ICONS = [...SHARED, ...Object.keys(PATHS)];
+const ICONS = [...SHARED, ...Object.keys(PATHS)];
 
 /** Takes HSYCO's `icon:cancel` and `mdi:home` too. Null for one that we do not have. */
 export function objectIcon(written) {

@@ -6,7 +6,7 @@ import { iconButton } from "../lib/ui.js";
 const narrow = matchMedia("(width <= 56rem)");
 
 export class Panel {
-  node = h("aside", { class: "panel", "aria-label": "Assistant", hidden: true, onkeydown: (event) => this.#key(event) });
+  node = h("aside", { class: "panel", "aria-label": "Assistant", hidden: true, onkeydown: this.#key.bind(this) });
   #page; #chat; #opener;
 
   constructor(page) {
@@ -36,7 +36,8 @@ export class Panel {
 
   /** Escape first closes whatever is open within the chat. */
   #key(event) {
-    const isTaken = event.defaultPrevented || event.target.closest(".sessions") || this.node.querySelector(":popover-open");
+    const isTaken =
+      event.defaultPrevented || event.target.closest(".sessions") || this.node.querySelector(":popover-open");
     if (event.key === "Escape" && !event.isComposing && !isTaken) this.close();
   }
 }

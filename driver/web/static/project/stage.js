@@ -16,7 +16,8 @@ export class Stage {
   #observer = new ResizeObserver(() => requestAnimationFrame(() => this.fit(this.#surface)));
 
   fit(surface) {
-    if (!this.#surface) for (const node of [this.node, surface.node]) this.#observer.observe(node, { box: "border-box" });
+    if (!this.#surface)
+      for (const node of [this.node, surface.node]) this.#observer.observe(node, { box: "border-box" });
     this.#surface = surface;
     const { node, size, project } = surface;
     const room = { width: this.node.offsetWidth, height: this.node.offsetHeight };
@@ -25,7 +26,8 @@ export class Stage {
     let scale;
     if (isStacked) {
       // What a container holds has fixed places, so it cannot be narrowed as the others can.
-      const widths = Array.from(node.querySelectorAll(":scope > [data-type=container]"), ({ style }) => parseFloat(style.width));
+      const containers = node.querySelectorAll(":scope > [data-type=container]");
+      const widths = Array.from(containers, ({ style }) => parseFloat(style.width));
       const column = Math.max(NARROWEST_COLUMN, ...widths) + MARGINS;
       node.style.setProperty("--column", `${column}px`);
       scale = Math.min(room.width / column, 1.25);

@@ -2,6 +2,7 @@
 
 import { events } from "../lib/api.js";
 import { h, stylesheet } from "../lib/dom.js";
+import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
 import { Drawn } from "./drawn.js";
 import { defaultsOf } from "./types.js";
@@ -19,13 +20,14 @@ export class Surface {
   /** The Node of the page on show, or null if the project has none. */
   page = null;
   #drawn = new Map(); // by key, containers before what they hold
-  #owner; #onPage; #watching; #watched; #heard;
+  #owner; #onPage; #renew; #watched; #heard;
 
   /** `onPage(page)` hears that a button has gone to another page. */
   constructor(root, { name, project, revision, editing = false, signal, onAssistant, onPage, page }) {
     Object.assign(this, { name, project, revision });
     signal ??= new AbortController().signal;
     this.#onPage = onPage;
+    this.#renew = scope(signal);
     this.#owner = { name, revision, editing, signal, go: (id) => this.#go(id), openAssistant: () => onAssistant?.() };
     this.node.inert = editing;
     this.node.classList.toggle("editing", editing);
@@ -131,14 +133,12 @@ export class Surface {
   #watch() {
     const { name: project, revision, page } = this;
     const telling = ([name, text]) => !GEOMETRY.includes(name) || text.startsWith("=");
-    const written = Array.from(this.#drawn, ([key, { node }]) => [key, Object.entries(node.attributes).filter(telling)]);
+    const written = [...this.#drawn].map(([key, { node }]) => [key, Object.entries(node.attributes).filter(telling)]);
     const watched = JSON.stringify([revision, page?.key, written]);
     if (watched === this.#watched) return;
     this.#watched = watched;
-    this.#watching?.abort();
+    const signal = this.#renew();
     if (!page) return;
-    this.#watching = new AbortController();
-    const signal = AbortSignal.any([this.#owner.signal, this.#watching.signal]);
     this.node.classList.add("waiting");
     this.#heard = new Promise((resolve) => {
       signal.addEventListener("abort", resolve);
@@ -152,7 +152,8 @@ export class Surface {
         }
         resolve();
       };
-      watch("project_values", { project, revision, key: page.key }, { signal, onData: hear, onError: () => hear(null) });
+      const given = { project, revision, key: page.key };
+      watch("project_values", given, { signal, onData: hear, onError: () => hear(null) });
     });
   }
 

@@ -22,4 +22,5 @@ export function colorOf(text) {
   return /^#?\w+$/.test(text ?? "") && CSS.supports("color", text) ? text : "";
 }
 
-export const withUnit = (text, unit) => (!unit || text.endsWith(unit) ? text : `${text}${unit === "%" ? "" : "\u00a0"}${unit}`);
+export const withUnit = (text, unit) =>
+  !unit || text.endsWith(unit) ? text : `${text}${unit === "%" ? "" : "\u00a0"}${unit}`;

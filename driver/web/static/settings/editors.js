@@ -2,8 +2,9 @@
 
 import { h } from "../lib/dom.js";
 import { notice } from "../lib/ui.js";
+import { sentence } from "../lib/words.js";
 import { bundles, dropUnusable } from "./bundles.js";
-import { choice, sections, sentence } from "./fields.js";
+import { choice, sections } from "./fields.js";
 import { models, tierOptions } from "./models.js";
 
 export const providerChoices = (draft) =>

@@ -1,16 +1,12 @@
 // A control for each kind of option. `editor` is { item, draft, changed, redraw }.
 
-import { ApiError } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { button, field } from "../lib/ui.js";
-
-const LITERAL = { autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
+import { button, field, LITERAL, optionsOf } from "../lib/ui.js";
+import { sentence } from "../lib/words.js";
 
 /** Stable, so that the focus can be put back after a drawing. */
 export const idOf = (option) => `setting-${option}`;
-export const sentence = (text) => new ApiError(text).message;
-
 /** Adds the option's problem, which goes once the control is changed. */
 export function withProblem({ item }, option, wrapper, control) {
   if (!item.problems[option]) return wrapper;
@@ -64,11 +60,11 @@ export function choice(editor, about) {
     onChosen?.(target.value);
     editor.redraw();
   };
-  const options = choices.map(([offered, label]) => h("option", { value: offered }, label));
+  const options = optionsOf(choices);
   return labelled(editor, about, h("select", { id: idOf(option), value, onchange, disabled: about.disabled }, options));
 }
 
-export function flag(editor, about) {
+function flag(editor, about) {
   const { item } = editor;
   const { option, label, hint, onChosen } = about;
   const onchange = ({ target }) => {
@@ -90,7 +86,7 @@ export function tick(attributes, label, hint) {
 }
 
 /** A stored one is never in the page: it can only be replaced or removed. */
-export function secret(editor, about) {
+function secret(editor, about) {
   const { item } = editor;
   const { option, label } = about;
   const stored = item.saved.secrets[option];
@@ -143,7 +139,7 @@ export function secret(editor, about) {
   return h("fieldset", { class: "wide" }, h("legend", null, label), h("div", { class: "secret" }, state, actions));
 }
 
-export function control(editor, about) {
+function control(editor, about) {
   const shown = { flag, choice, secret }[about.kind] ?? text;
   const fallback = about.kind === "flag" ? (about.default === "true" ? "on" : "off") : about.default;
   const hint = [about.hint, fallback && !about.plain && `Default: ${fallback}.`].filter(Boolean).join(" ");

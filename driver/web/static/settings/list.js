@@ -1,8 +1,8 @@
 // The list of profiles or I/O servers, and adding, naming, moving and removing one.
 // `page` is { draft, changed, redraw }.
 
-import { fill, h } from "../lib/dom.js";
-import { announce, badge, button, confirmed, dialog, field, iconButton, notice } from "../lib/ui.js";
+import { h } from "../lib/dom.js";
+import { announce, ask, badge, button, confirmed, dialog, field, iconButton, LITERAL, optionsOf } from "../lib/ui.js";
 import { surfaceName, surfacesOf } from "./bundles.js";
 import { Item, KINDS } from "./draft.js";
 import { providerChoices, serverProfiles } from "./editors.js";
@@ -71,61 +71,27 @@ export const addButton = (page, kind, look) =>
   button(`Add ${KINDS[kind].noun}`, { id: "add", icon: "plus", kind: look, onclick: () => add(page, kind) });
 
 function askName(page, kind, title, verb, { value, extra }, done) {
-  const input = h("input", {
-    value,
-    autofocus: true,
-    maxlength: 64,
-    autocomplete: "off",
-    autocapitalize: "none",
-    spellcheck: "false",
-  });
-  const problem = h("div");
-  const onsubmit = (event) => {
-    event.preventDefault();
+  const input = h("input", { value, autofocus: true, maxlength: 64, ...LITERAL });
+  ask(title, [field("Name", input, NAMING[kind]), extra], verb, (close) => {
     const name = input.value.trim().toLowerCase();
     const isTaken = name !== value && page.draft.find(kind, name);
-    if (/^[\w-]+$/.test(name) && !isTaken) return (node.close(), done(name));
-    fill(
-      problem,
-      notice("bad", isTaken ? `There is one named ${name} already.` : "Use only letters, digits, _ and -."),
-    );
+    if (/^[\w-]+$/.test(name) && !isTaken) return (close(), done(name));
     input.focus();
-  };
-  const actions = h(
-    "div",
-    { class: "actions" },
-    button("Cancel", { onclick: () => node.close() }),
-    button(verb, { type: "submit", kind: "primary" }),
-  );
-  const node = dialog(
-    title,
-    h("form", { class: "stack", onsubmit }, field("Name", input, NAMING[kind]), extra, problem, actions),
-  );
+    throw new Error(isTaken ? `There is one named ${name} already.` : "Use only letters, digits, _ and -.");
+  });
 }
 
 function add(page, kind) {
-  const providers =
-    kind === "profiles" &&
-    h(
-      "select",
-      null,
-      providerChoices(page.draft).map(([value, label]) => h("option", { value }, label)),
-    );
-  askName(
-    page,
-    kind,
-    `New ${KINDS[kind].noun}`,
-    "Add",
-    { extra: providers && field("Provider", providers) },
-    (name) => {
-      const item = new Item(kind, { name }, true);
-      item.changes = providers
-        ? { provider: providers.value, manager: "true" }
-        : { profile: serverProfiles(page.draft)[0]?.[0] ?? "" };
-      page.draft[kind].push(item);
-      page.open(item.href);
-    },
-  );
+  const providers = kind === "profiles" && h("select", null, optionsOf(providerChoices(page.draft)));
+  const extra = providers && field("Provider", providers);
+  askName(page, kind, `New ${KINDS[kind].noun}`, "Add", { extra }, (name) => {
+    const item = new Item(kind, { name }, true);
+    item.changes = providers
+      ? { provider: providers.value, manager: "true" }
+      : { profile: serverProfiles(page.draft)[0]?.[0] ?? "" };
+    page.draft[kind].push(item);
+    page.open(item.href);
+  });
 }
 
 /** Only until it is saved: datapoints, sessions and conversations then go by the name. */

@@ -4,8 +4,9 @@ import { api } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { announce, badge, button, notice, spinner } from "../lib/ui.js";
+import { sentence } from "../lib/words.js";
 import { asEdit } from "./draft.js";
-import { choice, section, sentence, text } from "./fields.js";
+import { choice, section, text } from "./fields.js";
 
 const TIERS = {
   base: { title: "Base", use: "The usual model" },
@@ -17,7 +18,7 @@ const CAPABILITIES = { image: "Images", audio: "Audio", pdf: "PDF", office: "Off
 const EDITABLE = /_(model|reasoning|context_window|max_output_tokens)$/;
 const BUTTON = "models-action";
 
-export const isTierOption = (option) =>
+const isTierOption = (option) =>
   Object.keys(TIERS).some((tier) => option.startsWith(`${tier}_`)) && option !== "base_url";
 export const tierOptions = (item) => Object.keys({ ...item.saved.values, ...item.changes }).filter(isTierOption);
 

@@ -1,9 +1,10 @@
 // The overview's card of what each profile has used, against its caps.
 
 import { h, stylesheet } from "../lib/dom.js";
+import { refill } from "../lib/keyed.js";
 import { watch } from "../lib/live.js";
 import { badge } from "../lib/ui.js";
-import { capital, refill } from "./parts.js";
+import { capital } from "../lib/words.js";
 
 await stylesheet(import.meta.resolve("./budgets.css"));
 

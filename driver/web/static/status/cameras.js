@@ -1,12 +1,14 @@
 // The Cameras tab: ?camera=<the one shown large>&region=<part of it>&time=<on the site's clock>.
 
 import { fill, h } from "../lib/dom.js";
+import { refill } from "../lib/keyed.js";
+import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
-import { badge, button, dialog, emptyState, field, notice } from "../lib/ui.js";
+import { badge, button, dialog, emptyState, field, loading, notice } from "../lib/ui.js";
 import { wallIso } from "./clock.js";
-import { loading, refill, stateBadge } from "./parts.js";
+import { stateBadge } from "./parts.js";
 import { picture } from "./picture.js";
-import { address, go, note, scope } from "./place.js";
+import { address, go, note } from "./place.js";
 
 const IN_THE_GRID = 2000;
 const WHEN_LARGE = 500;

@@ -2,10 +2,11 @@
 
 import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { action, announce, button, dialog, emptyState, field } from "../lib/ui.js";
-import { command, panel, searchBox } from "./parts.js";
+import { scope } from "../lib/lifetimes.js";
+import { announce, ask, button, emptyState, field, LITERAL, searchBox } from "../lib/ui.js";
+import { command, panel } from "./parts.js";
 import { onPins, pinned } from "./pins.js";
-import { go, note, scope } from "./place.js";
+import { go, note } from "./place.js";
 import { pointDetails } from "./point.js";
 import { pointList } from "./point-list.js";
 
@@ -62,17 +63,12 @@ export default function datapoints(body, signal) {
 }
 
 function setByName(signal) {
-  const exact = { autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
-  const name = h("input", { class: "mono", required: true, autofocus: true, ...exact });
-  const value = h("input", exact);
-  const answer = h("div");
-  const onsubmit = action(async () => {
-    const wanted = name.value.trim();
-    await command(wanted, value.value, answer, `${wanted} accepted the value.`);
-  });
+  const name = h("input", { class: "mono", required: true, autofocus: true, ...LITERAL });
+  const [value, answer] = [h("input", LITERAL), h("div")];
   const hint = "It need not have a value yet: $holiday, or aigen.session.test.send.";
-  const submit = h("div", { class: "actions" }, button("Set", { type: "submit", kind: "primary" }));
-  const fields = [field("Name", name, hint), field("Value", value)];
-  const node = dialog("Set a value", h("form", { class: "stack", onsubmit }, fields, answer, submit));
+  const node = ask("Set a value", [field("Name", name, hint), field("Value", value), answer], "Set", () => {
+    const wanted = name.value.trim();
+    return command(wanted, value.value, answer, `${wanted} accepted the value.`);
+  });
   signal.addEventListener("abort", () => node.close());
 }

@@ -3,8 +3,7 @@
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { siteTime } from "../lib/format.js";
-import { button, dialog, emptyState, iconButton, notice } from "../lib/ui.js";
-import { loading, searchBox } from "./parts.js";
+import { button, dialog, emptyState, iconButton, loading, notice, searchBox } from "../lib/ui.js";
 import { PERIODS, moved } from "./periods.js";
 import { pinned } from "./pins.js";
 import { address, go } from "./place.js";

@@ -2,8 +2,7 @@
 
 import { fill, h, newId } from "../lib/dom.js";
 import { watch } from "../lib/live.js";
-import { emptyState } from "../lib/ui.js";
-import { loading } from "./parts.js";
+import { emptyState, loading } from "../lib/ui.js";
 
 const ROW_REMS = 3.5;
 const MARGIN = 20;

@@ -3,10 +3,12 @@
 import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { refill } from "../lib/keyed.js";
 import { watch } from "../lib/live.js";
-import { emptyState, notice } from "../lib/ui.js";
+import { emptyState, loading, notice } from "../lib/ui.js";
+import { capital } from "../lib/words.js";
 import { budgetCard } from "./budgets.js";
-import { capital, loading, refill, stateBadge } from "./parts.js";
+import { stateBadge } from "./parts.js";
 import { onPins, pinned } from "./pins.js";
 import { address } from "./place.js";
 import { pointList } from "./point-list.js";

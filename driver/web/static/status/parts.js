@@ -3,23 +3,12 @@
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { siteTime } from "../lib/format.js";
-import { icon } from "../lib/icons.js";
 import { badge, iconButton, notice, spinner } from "../lib/ui.js";
+import { capital } from "../lib/words.js";
 
 const TONES = { online: "good", running: "good", offline: "bad", error: "bad", faulty: "warning", thinking: "accent" };
 
-export const capital = (text) => text.replace(/^[a-z](?=[a-z]*(?:[ ,]|$))/, (letter) => letter.toUpperCase());
-
 export const stateBadge = (state) => badge(capital(state || "unknown"), TONES[state]);
-
-export const loading = () => h("div", { class: "loading" }, spinner());
-
-/** Leaves the node alone unless `data` is new, so that selected text and focus stay. */
-export function refill(node, data, build) {
-  const text = JSON.stringify(data);
-  if (node.shown !== text) fill(node, build(data));
-  node.shown = text;
-}
 
 export function flash(node) {
   if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
@@ -35,15 +24,6 @@ export function reading({ value, unit, meaning }) {
 }
 
 export const staleBadge = (since) => h("span", { class: "badge warning", title: `Since ${siteTime(since)}` }, "Stale");
-
-export const facts = (pairs) =>
-  h("dl", { class: "facts" }, pairs.map(([term, text]) => (text ? [h("dt", null, term), h("dd", null, text)] : null)));
-
-export function searchBox(label, placeholder, oninput) {
-  const quiet = { autocomplete: "off", autocapitalize: "none", spellcheck: "false" };
-  const input = h("input", { type: "search", "aria-label": label, placeholder, maxlength: 256, ...quiet, oninput });
-  return { input, node: h("div", { class: "search-box" }, icon("search"), input) };
-}
 
 /** Sends a command, and shows its owner's answer in `place`. Resolves to whether it was accepted. */
 export async function command(name, value, place, accepted) {

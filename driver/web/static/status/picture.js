@@ -3,10 +3,11 @@
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { badge } from "../lib/ui.js";
+import { refill } from "../lib/keyed.js";
+import { whileSeen } from "../lib/lifetimes.js";
+import { badge, loading } from "../lib/ui.js";
+import { capital } from "../lib/words.js";
 import { wallText } from "./clock.js";
-import { capital, loading, refill } from "./parts.js";
-import { whileSeen } from "./place.js";
 
 // A browser has six connections to a server, and the rest of the page needs some.
 const AT_ONCE = 4;

@@ -3,11 +3,14 @@
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { shortTime, siteTime } from "../lib/format.js";
+import { refill } from "../lib/keyed.js";
+import { pause, whileSeen } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
-import { action, button, copy, field, iconButton, notice } from "../lib/ui.js";
-import { capital, command, facts, flash, loading, reading, refill } from "./parts.js";
+import { action, button, copy, facts, field, iconButton, LITERAL, loading, notice } from "../lib/ui.js";
+import { capital } from "../lib/words.js";
+import { command, flash, reading } from "./parts.js";
 import { onPins, pinned, togglePin } from "./pins.js";
-import { address, pause, whileSeen } from "./place.js";
+import { address } from "./place.js";
 import { seriesChart } from "./series.js";
 
 const LARGE_UP_TO = 24;
@@ -20,7 +23,7 @@ export function pointDetails(name, signal) {
   const heading = h("h2", null, name);
   const pin = iconButton("Pin to the watch list", "star", { disabled: true, onclick: () => togglePin(point.name) });
   const [value, stale, about, choices, answer] = ["whole", "", "", "row", ""].map((kind) => h("div", { class: kind }));
-  const input = h("input", { autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
+  const input = h("input", LITERAL);
   const past = pastOf(name, signal);
   const content = h("div", { class: "stack" }, loading());
   let point;

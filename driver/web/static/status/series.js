@@ -2,10 +2,10 @@
 
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { notice } from "../lib/ui.js";
+import { refill } from "../lib/keyed.js";
+import { whileSeen } from "../lib/lifetimes.js";
+import { loading, notice } from "../lib/ui.js";
 import { chart } from "./chart.js";
-import { loading, refill } from "./parts.js";
-import { whileSeen } from "./place.js";
 
 const RENEWAL = 60_000;
 const RETRY = 10_000;

@@ -2,9 +2,11 @@
 
 import { fill, h } from "../lib/dom.js";
 import { number, siteTime } from "../lib/format.js";
+import { refill } from "../lib/keyed.js";
 import { watch } from "../lib/live.js";
-import { action, announce, button, confirmed, field, notice } from "../lib/ui.js";
-import { capital, command, facts, loading, refill, stateBadge } from "./parts.js";
+import { action, announce, button, confirmed, facts, field, loading, notice } from "../lib/ui.js";
+import { capital } from "../lib/words.js";
+import { command, stateBadge } from "./parts.js";
 
 /** Its heading, badge and content, for a panel. */
 export function sessionDetails(server, id, signal) {

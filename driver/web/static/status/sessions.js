@@ -2,11 +2,14 @@
 
 import { fill, h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
+import { refill } from "../lib/keyed.js";
+import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
-import { action, button, dialog, emptyState, field, notice } from "../lib/ui.js";
+import { ask, button, emptyState, field, loading, notice, searchBox } from "../lib/ui.js";
+import { capital } from "../lib/words.js";
 import { liveList } from "./list.js";
-import { capital, command, flash, loading, panel, refill, searchBox, stateBadge } from "./parts.js";
-import { address, go, note, scope } from "./place.js";
+import { command, flash, panel, stateBadge } from "./parts.js";
+import { address, go, note } from "./place.js";
 import { sessionDetails } from "./session.js";
 
 export default function sessions(body, signal) {
@@ -94,16 +97,14 @@ function newSession(server, signal) {
   const value = `test-${Math.random().toString(16).slice(2, 6)}`;
   const id = h("input", { class: "mono", value, required: true, autofocus: true, autocapitalize: "none" });
   const answer = h("div");
-  const onsubmit = action(async () => {
+  const fields = [field("ID", id, "Letters, digits, _ and -."), answer];
+  const node = ask(`New session on ${server}`, fields, "Open", async (close) => {
     const wanted = id.value.trim().toLowerCase();
     if (!wanted) return fill(answer, notice("bad", "Give the session an ID."));
     if (!(await command(`${server}.session.new`, wanted, answer))) return;
-    node.close();
+    close();
     if (!signal.aborted) go({ id: wanted, q: null });
   });
-  const submit = h("div", { class: "actions" }, button("Open", { type: "submit", kind: "primary" }));
-  const form = h("form", { class: "stack", onsubmit }, field("ID", id, "Letters, digits, _ and -."), answer, submit);
-  const node = dialog(`New session on ${server}`, form);
   signal.addEventListener("abort", () => node.close());
   id.select();
 }

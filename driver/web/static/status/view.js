@@ -1,12 +1,12 @@
 // The status browser: #/status/<tab>?<what is searched for and chosen>.
 
 import { fill, h, stylesheet } from "../lib/dom.js";
+import { scope } from "../lib/lifetimes.js";
 import { tabs } from "../lib/ui.js";
 import cameras from "./cameras.js";
 import datapoints from "./datapoints.js";
 import history from "./history.js";
 import overview from "./overview.js";
-import { scope } from "./place.js";
 import sessions from "./sessions.js";
 
 await Promise.all(["./status.css", "./list.css", "./cameras.css"].map((file) => stylesheet(import.meta.resolve(file))));

@@ -33,7 +33,8 @@ export default function button(host, context) {
       fill(control, objectIcon(icon), label && h("span", null, label));
       control.className = `button ${VARIANTS.includes(variant) ? variant : ""}`;
       control.disabled = !isTrue(enabled);
-      control.ariaLabel = label ? null : (action === "ai-assistant" && "Assistant") || page || icon || now.id || "Button";
+      const purpose = (action === "ai-assistant" && "Assistant") || page || icon || now.id || "Button";
+      control.ariaLabel = label ? null : purpose;
       control.ariaCurrent = action === "page" && page && page === context.page.attributes.id ? "page" : null;
     },
     describe: () => ({ label: now.label ?? undefined, action: now.action, page: now.page, enabled: !control.disabled }),

@@ -56,7 +56,8 @@ export default function camera(host, context) {
     notice.hidden = Boolean(last);
     fill(notice, icon("camera"), problem);
     figure.classList.toggle("old", isOld());
-    const age = isOld() && badge(`Not live: ${siteTime(last.taken, { dateStyle: "short", timeStyle: "medium" })}`, "warning");
+    const taken = isOld() && siteTime(last.taken, { dateStyle: "short", timeStyle: "medium" });
+    const age = taken && badge(`Not live: ${taken}`, "warning");
     fill(caption, now.label && badge(now.label), age);
   }
 
@@ -78,7 +79,10 @@ export default function camera(host, context) {
       draw();
       if (isAnother) resume();
     },
-    describe: () => ({ label: now.label ?? undefined, camera: now.camera, taken: last?.taken, live: Boolean(last) && !isOld(), problem }),
+    describe() {
+      const live = Boolean(last) && !isOld();
+      return { label: now.label ?? undefined, camera: now.camera, taken: last?.taken, live, problem };
+    },
     settled: () => loading ?? (last || problem || !(context.editing || host.checkVisibility()) ? null : refresh()),
   };
 }

@@ -3,9 +3,9 @@
 import { api } from "../../lib/api.js";
 import { fill, h, stylesheet } from "../../lib/dom.js";
 import { siteTime } from "../../lib/format.js";
+import { scope } from "../../lib/lifetimes.js";
 import { iconButton } from "../../lib/ui.js";
 import { PERIODS, moved } from "../../status/periods.js";
-import { scope } from "../../status/place.js";
 import { seriesChart } from "../../status/series.js";
 
 await stylesheet(import.meta.resolve("./history.css"));

@@ -12,7 +12,7 @@ import table from "./table.js";
 import text from "./text.js";
 import timeline from "./timeline.js";
 
-export const WIDGETS = {
+const WIDGETS = {
   button,
   camera,
   container,

@@ -4,6 +4,7 @@ import { h } from "../../lib/dom.js";
 
 export default function placeholder(host, { node }) {
   const name = node.type.replace(/^\{.*\}/, "");
-  host.append(h("div", { class: "placeholder", role: "img", "aria-label": `${name}, which cannot be shown here` }, name));
+  const label = `${name}, which cannot be shown here`;
+  host.append(h("div", { class: "placeholder", role: "img", "aria-label": label }, name));
   return { update() {}, describe: () => ({ placeholder: true }) };
 }

@@ -7,7 +7,8 @@ import { MISSING, isTrue, numberOf, withUnit } from "../values.js";
 const PAUSE = 200;
 
 export default function slider(host, context) {
-  const input = h("input", { type: "range", oninput: hold, onchange: release, onpointerup: release, onpointercancel: drop });
+  const handlers = { oninput: hold, onchange: release, onpointerup: release, onpointercancel: drop };
+  const input = h("input", { type: "range", ...handlers });
   const name = h("span", { class: "name" });
   const reading = h("span", { class: "reading", "aria-hidden": true });
   const commanding = new Commanding(host, context, draw);

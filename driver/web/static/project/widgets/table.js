@@ -2,9 +2,9 @@
 
 import { fill, h, stylesheet } from "../../lib/dom.js";
 import { count, number } from "../../lib/format.js";
-import { announce, button, dialog, iconButton, notice } from "../../lib/ui.js";
-import { loading, refill, searchBox } from "../../status/parts.js";
-import { whileSeen } from "../../status/place.js";
+import { refill } from "../../lib/keyed.js";
+import { whileSeen } from "../../lib/lifetimes.js";
+import { announce, button, dialog, iconButton, loading, notice, searchBox } from "../../lib/ui.js";
 import { newest } from "./table/cache.js";
 import { cacheData, statusOf, tableData } from "./table/exposed.js";
 import { Grid } from "./table/grid.js";

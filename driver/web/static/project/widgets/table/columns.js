@@ -1,6 +1,7 @@
 // A table's columns: what its `columns` attribute asks for, on the rows that have come.
 
-import { asNumber, folded, formatter, isEmpty, ranks } from "./values.js";
+import { folded } from "../../../lib/words.js";
+import { asNumber, formatter, isEmpty, ranks } from "./values.js";
 
 const MOST = 100;
 const SAMPLE = 200;
@@ -11,7 +12,7 @@ ruler.font = `14px ${getComputedStyle(document.body).fontFamily}`;
 // In a table, each digit is as wide as a nought.
 const widthOf = (text) => Math.ceil(ruler.measureText(text.slice(0, 80).replace(/\d/g, "0")).width);
 
-export class Column {
+class Column {
   #rows; #index; #texts; #ranks;
 
   constructor({ dataname, label, format, hidden, width, decimals, unit }, { columns, rows }) {

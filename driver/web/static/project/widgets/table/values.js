@@ -19,9 +19,6 @@ export const isEmpty = (value) => value === null || value === "";
 
 export const asNumber = (value) => (typeof value === "number" ? value : NUMBER.test(value) ? +value : NaN);
 
-/** Without capitals or accents, and with one kind of space. */
-export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-
 /** { time, isLocal }, or null. A local one names no zone, and its time is what the clock showed, taken as UTC. */
 function moment(value) {
   if (typeof value === "number") {

@@ -1,7 +1,7 @@
 // What a person has made of a table: its filter, order, columns and selection. A row is its index in the cache.
 
+import { folded } from "../../../lib/words.js";
 import { columnsOf } from "./columns.js";
-import { folded } from "./values.js";
 
 const NOTHING = { columns: [], rows: [], total: 0 };
 

@@ -1,34 +1,11 @@
-// The Code Editor's questions, and the review of a file's unsaved changes.
+// The review of a file's unsaved changes.
 
 import { fill, h } from "../lib/dom.js";
-import { action, badge, button, dialog, field, notice } from "../lib/ui.js";
+import { badge, button, dialog } from "../lib/ui.js";
 import { patched } from "./diff.js";
 
 const MOST_CHANGES = 100;
 const MOST_LINES = 200;
-
-/** Stays open while `use(value)` fails. What that returns is called once it has closed. */
-export function ask(title, name, attributes, hint, verb, use) {
-  const input = h("input", {
-    required: true,
-    autofocus: true,
-    autocapitalize: "none",
-    spellcheck: "false",
-    ...attributes,
-  });
-  const problem = h("div");
-  const onsubmit = action(async () => {
-    try {
-      const then = await use(input.value);
-      node.close();
-      then();
-    } catch (error) {
-      fill(problem, notice("bad", error.message));
-    }
-  });
-  const actions = h("div", { class: "actions" }, button(verb, { type: "submit", kind: "primary" }));
-  const node = dialog(title, h("form", { class: "stack", onsubmit }, field(name, input, hint), problem, actions));
-}
 
 export function review(file) {
   const body = h("div", { class: "stack", tabindex: -1 });

@@ -1,7 +1,15 @@
 // Changes to what is on the page that leave focus, selections and open details alone.
+import { fill } from "./dom.js";
 
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
+}
+
+/** Leaves the node alone unless `data` is new, so that selected text and focus stay. */
+export function refill(node, data, build) {
+  const text = JSON.stringify(data);
+  if (node.shown !== text) fill(node, build(data));
+  node.shown = text;
 }
 
 /** Keeps a parent's children in step with items that have a `key`. `build(item)` returns `{ node, update(item) }`. */
