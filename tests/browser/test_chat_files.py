@@ -126,7 +126,7 @@ async def test_what_others_wrote_stays_text(web, pages, script, device):
     links = chat.answers.locator("a")
     await expect(links).to_have_text(["far (pictures.example)", "https://bank.example (other.example)"])
     await expect(page.locator(".chat :is(img, script)")).to_have_count(0)
-    assert all(re.search("/api/client/assistant/|/static/logo.svg", url) for url in requested)
+    assert not [url for url in requested if not re.search("/api/client/(assistant|tabs)/|/static/logo.svg", url)]
 
     # The page does not rely on the driver's own filter.
     drawn = await page.evaluate("""async () => {
