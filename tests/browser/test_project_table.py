@@ -70,7 +70,7 @@ async def test_the_assistant_answers_from_the_table_on_screen(web, pages, device
     grid, tally = page.get_by_role("grid", name="Meter readings"), page.locator(".data-table > footer span").first
     await expect(tally).to_have_text("600 rows")
     await page.get_by_role("searchbox", name="Filter the rows").fill("CAFE feb")
-    await expect(page.locator(".data-table .search-box")).to_have_css("flex-grow", "0")  # the title keeps its room
+    await expect(page.locator(".search-box").first).to_have_css("flex-grow", "0")  # the title keeps its room
     await expect(tally).to_have_text("28 of 600 rows")
     for _ in range(2):
         await grid.get_by_role("button", name="Energy").click()
