@@ -55,7 +55,7 @@ class Device:
     def kinds(self) -> tuple[str, str]:
         return _plain(self.kind), self.family
 
-    @property
+    @cached_property
     def is_switched(self) -> bool:
         return self.family in _SWITCHED
 

@@ -128,9 +128,12 @@ def _plainly(error: Exception) -> str:
 
 def _parsed(tool: Tool, call: ToolCall, caller: Caller) -> Arguments:
     withheld = tool.arguments.withheld_from(caller)
-    takes = f"{tool.name} takes {', '.join(spec_of(tool, withheld).parameters['properties']) or 'no arguments'}"
+
+    def takes() -> str:
+        return f"{tool.name} takes {', '.join(spec_of(tool, withheld).parameters['properties']) or 'no arguments'}"
+
     if isinstance(call.arguments, str):
-        raise ToolError(f"the arguments are not a JSON object. {takes}")
+        raise ToolError(f"the arguments are not a JSON object. {takes()}")
     try:
         arguments = tool.arguments.model_validate(call.arguments)
     except ValidationError as invalid:
@@ -139,7 +142,7 @@ def _parsed(tool: Tool, call: ToolCall, caller: Caller) -> Arguments:
             text = "no such argument" if error["type"] == "extra_forbidden" else error["msg"]
             place = ".".join(map(str, error["loc"]))[:64]
             problems.append(f"{place}: " * bool(place) + text.removeprefix("Value error, "))
-        raise ToolError(f"{'; '.join(problems)}. {takes}. Call it again") from None
+        raise ToolError(f"{'; '.join(problems)}. {takes()}. Call it again") from None
     if reasons := [f"{name}: {reason}" for name, reason in withheld.items() if getattr(arguments, name)]:
-        raise ToolError(f"{'; '.join(reasons)}. {takes}")
+        raise ToolError(f"{'; '.join(reasons)}. {takes()}")
     return arguments
