@@ -36,7 +36,7 @@ def from_driver(home: Path, token: str) -> list[Picture] | None:
 
 
 async def from_camera(home: Path, text: str) -> list[Picture]:
-    from driver.site.cameras import open_cameras
+    from driver.site.cameras.opening import open_cameras
 
     config, token = load(home), parse_staged(text)
     assert isinstance(token, CameraToken)

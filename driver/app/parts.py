@@ -23,10 +23,10 @@ from driver.mcp.approvals import Approvals
 from driver.mcp.tools import ApprovalTools
 from driver.rules import reference
 from driver.site.cache import FileCache
+from driver.site.cameras.pictures import Pictures
 from driver.site.directory import Directory
 from driver.site.history.dataloggers import Dataloggers
 from driver.site.history.timeline import Timeline
-from driver.site.pictures import Pictures
 from driver.site.status import ReadOnly
 from driver.site.ui import UiAttributes
 from driver.site.variables import Variables, kept_variables
@@ -52,7 +52,7 @@ from resolvers.prompt import PromptResolver
 
 if TYPE_CHECKING:
     from driver.app.editors import Editors
-    from driver.site.cameras import SiteCamera
+    from driver.site.cameras.opening import SiteCamera
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -175,8 +175,8 @@ async def _records(
 
 
 async def _cameras(config: Config, clock: Clock, table: Table, stack: AsyncExitStack) -> "list[SiteCamera]":
-    from driver.site.camera_status import ROOT, CameraStatus
-    from driver.site.cameras import open_cameras
+    from driver.site.cameras.opening import open_cameras
+    from driver.site.cameras.status import ROOT, CameraStatus
 
     cameras = await stack.enter_async_context(open_cameras(config, clock, recording=True))
     watches = await stack.enter_async_context(Tasks())

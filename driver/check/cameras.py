@@ -9,7 +9,7 @@ from datetime import datetime, tzinfo
 from driver.check.finding import Trial, trial
 from driver.clock import system_clock
 from driver.config.load import Config
-from driver.site.cameras import open_cameras
+from driver.site.cameras.opening import open_cameras
 from resolvers.cameras.archive import Archive
 from resolvers.cameras.camera import Camera
 from resolvers.cameras.gop import JPEG, Gop

@@ -11,7 +11,7 @@ from driver.engine.provider import Provider
 from driver.engine.providers import Providers
 from driver.engine.relay import Relay, Shared
 from driver.engine.turn import Outcome, Question, TurnOptions
-from driver.site.locality import Locality
+from driver.site.cameras.locality import Locality
 from resolvers.prompt import PromptResolver
 
 log = logging.getLogger(__name__)

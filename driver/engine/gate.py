@@ -6,7 +6,7 @@ from driver.config.profiles import Profile
 from driver.engine.pauses import Pause, Pauses
 from driver.engine.provider import Provider
 from driver.engine.turn import Question, TurnFailed
-from driver.site.locality import Locality, media_in
+from driver.site.cameras.locality import Locality, media_in
 from driver.site.trail import Trail
 from providers.adapter import Reply, Request, TextListener
 

@@ -16,7 +16,7 @@ from driver.engine.pauses import Paused, Pauses
 from driver.engine.provider import Provider
 from driver.engine.providers import Providers, Use
 from driver.engine.turn import Outcome, Question, TurnFailed, TurnOptions
-from driver.site.locality import Locality, media_in
+from driver.site.cameras.locality import Locality, media_in
 from providers.adapter import Reply
 from providers.errors import Failure, ProviderError
 from providers.messages import AssistantMessage, Message, Text, UserMessage

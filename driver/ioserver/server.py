@@ -23,7 +23,7 @@ from driver.ioserver.loopguard import LoopGuard
 from driver.ioserver.outcomes import lost_in_restart
 from driver.ioserver.session import Saving, Session, Surroundings
 from driver.ioserver.tasks import TaskBoard
-from driver.site.pictures import Pictures
+from driver.site.cameras.pictures import Pictures
 from driver.tasks import wait_at_most
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller

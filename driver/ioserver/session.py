@@ -18,7 +18,7 @@ from driver.ioserver.outcomes import after_restart, after_turn, readings
 from driver.ioserver.staging import Staging
 from driver.ioserver.waiting import Allowance, Message, Shoot, WaitingRoom
 from driver.ioserver.writes import describe_writes
-from driver.site.pictures import Pictures
+from driver.site.cameras.pictures import Pictures
 from driver.tasks import Tasks
 from providers.messages import Turn
 from state.conversation import Conversation, SessionState

@@ -14,7 +14,7 @@ from driver.config.bundles import RULES
 from driver.config.load import Config
 from driver.config.profiles import Profile
 from driver.config.secrets import Secrets
-from driver.site.locality import Locality
+from driver.site.cameras.locality import Locality
 from driver.site.privacy import masked_for
 from driver.site.trail import ToolUse, current_trail
 from driver.tools.policy import ON_OWN_THINGS, Caller

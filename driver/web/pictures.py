@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from driver.site.pictures import PATH, Pictures
+from driver.site.cameras.pictures import PATH, Pictures
 
 # Another site may show it. Without CORS, that site's script still cannot read it.
 _HEADERS = {"cross-origin-resource-policy": "cross-origin", "x-robots-tag": "noindex"}

@@ -10,7 +10,7 @@ import pytest
 from driver.config.load import load
 from driver.engine.gate import Gate
 from driver.engine.turn import Question, TurnFailed
-from driver.site.locality import Locality
+from driver.site.cameras.locality import Locality
 from driver.site.trail import Trail
 from providers.adapter import Request
 from providers.messages import Media, UserMessage

@@ -7,7 +7,7 @@ import aiohttp
 import pytest
 from PIL import Image
 
-from driver.site import pictures
+from driver.site.cameras import pictures
 from sim.provider import Answer, Call, Fault
 from tests.support import media
 from tests.support.mqtt import Broker

@@ -12,7 +12,7 @@ from driver.engine.engine import Engine
 from driver.engine.provider import Provider
 from driver.ioserver.tasks.asking import Asker
 from driver.ioserver.tasks.task import Surroundings, Task
-from driver.site.pictures import Pictures
+from driver.site.cameras.pictures import Pictures
 from driver.tasks import Tasks
 from driver.tools.catalog import Catalog
 

@@ -19,7 +19,7 @@ from driver.ioserver.tasks.asking import Asker, Verdict
 from driver.ioserver.tasks.result import Ending, Result, as_datapoint
 from driver.ioserver.waiting import Allowance, Message, Shoot, WaitingRoom
 from driver.ioserver.writes import describe_writes
-from driver.site.pictures import Pictures
+from driver.site.cameras.pictures import Pictures
 from driver.tasks import Tasks
 from resolvers.captions import shortfall
 from resolvers.prompt import Shots

@@ -18,7 +18,7 @@ from driver.tools.presenter import Presenter
 from resolvers.captions import CameraResolver
 
 if TYPE_CHECKING:
-    from driver.site.cameras import SiteCamera
+    from driver.site.cameras.opening import SiteCamera
 
 
 def live_tools(

@@ -19,7 +19,7 @@ from resolvers.errors import Unavailable
 from resolvers.tokens import CameraToken
 
 if TYPE_CHECKING:
-    from driver.site.cameras import SiteCamera
+    from driver.site.cameras.opening import SiteCamera
 
 
 class CameraQuery(Paged):

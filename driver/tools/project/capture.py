@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from datapoints.refusal import Refused
 from driver.config.load import Config
-from driver.site.locality import Locality
+from driver.site.cameras.locality import Locality
 from driver.site.projects.bindings import binding, is_binding
 from driver.site.projects.document import Element, attributes_of
 from driver.site.projects.draft import Draft, key_of

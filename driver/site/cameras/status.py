@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from datapoints.names import Pattern
 from datapoints.table import Change, Table
 from driver.config.secrets import Secrets
-from driver.site.cameras import SiteCamera
+from driver.site.cameras.opening import SiteCamera
 from resolvers.errors import Unavailable
 from state.outage import OutageLog
 
