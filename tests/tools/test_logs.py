@@ -7,6 +7,7 @@ import pytest
 from driver import logs
 from driver.config.bundles import BUNDLES
 from driver.config.load import load
+from driver.site.cameras import status as camera_status
 from driver.tools.history import logscan
 from driver.tools.history.logs import LogQuery, LogTools
 from driver.tools.policy import Caller
@@ -86,7 +87,7 @@ async def test_occupants_do_not_learn_of_sessions(site, virtual_time):
     client = await site.start()
     await client.ask("see cam:nowhere", "marker")
     await client.request("IO aigen.session.marker.status = 1")
-    logging.getLogger("driver.site.cameras.status").error("camera boiler is offline: no answer")
+    camera_status.log.error("camera boiler is offline: no answer")
     assert (await use(site, client, "log_read", query="marker")).startswith("2 log lines")
     config = load(site.home)
     files = logs.LogFiles(site.home, 30, "info", config.secrets.mask, virtual_time.now)
