@@ -115,8 +115,8 @@ class Worker:
         await chat.feed.socket.close()
         await self._manager.delete(chat.path)
 
-    async def over_mcp(self, _):
-        client = await self._chance.choice(self._mcp).open()
+    async def over_mcp(self, _, client=None):
+        client = await (client or self._chance.choice(self._mcp)).open()
         assert not (text := await client.call("vars_query")).startswith("Error"), text
         await client.close()
         client.headers.pop("Mcp-Session-Id", None)
