@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import NamedTuple, TypeVar, get_args
 
 from driver.config.profiles import TIERS, Profile
@@ -20,6 +21,8 @@ CHECK_DEADLINE = 10.0
 DISCOVERY_DEADLINE = 8.0
 OFFERS_LAST = 20.0
 _FAILURE_LASTS = 2.0
+# One trial in so many goes ahead without signs of life, since it may be only the list that is broken.
+_TRIED_REGARDLESS = 15
 # Where several tiers mean one model, the first one's settings hold.
 _PRECEDENCE: tuple[Tier, ...] = ("base", "advanced", "mini", "compaction")
 
@@ -45,6 +48,7 @@ class Models:
         self._profile, self._adapter = profile, adapter
         self._listed: list[str] = []
         self._has_listed = False  # some servers never do
+        self._silences = count(1)
         self._choices: dict[Tier, Choice] = {}
         self._learnt: dict[Model, Model] = {}
         self._warned: set[str] = set()
@@ -111,7 +115,8 @@ class Models:
         try:
             await self._look(self._adapter.list_models, CHECK_DEADLINE)
         except ProviderError as error:
-            if error.failure in (Failure.UNREACHABLE, Failure.GARBLED, Failure.SERVER):
+            is_down = error.failure in (Failure.UNREACHABLE, Failure.GARBLED, Failure.SERVER)
+            if is_down and next(self._silences) % _TRIED_REGARDLESS:
                 raise
 
     def _as_learnt(self, model: Model) -> Model:

@@ -5,6 +5,8 @@ from datetime import datetime
 import pytest
 
 from sim.provider import Answer, Fault
+from sim.provider.rejection import Rejection
+from sim.provider.wires.openai import OpenAIWire
 from tests.support.chat import NO_TITLES, Chat
 from tests.support.time import until
 
@@ -123,3 +125,19 @@ async def test_the_manager_is_not_kept_waiting_and_an_occupant_is(web, stand_in)
     version = (await manager.get("/settings"))["version"]
     await manager.put("/settings", version=version, profiles=[{"name": "p"}], ioservers=[{"name": "aigen"}])
     assert (await web.line.ask("two"))["status"] == "idle"
+
+
+async def test_a_capped_profile_recovers_though_its_list_of_models_never_does(site, virtual_time, monkeypatch):
+    def broken(*_):
+        raise Rejection("server")
+
+    client = await site.start(profile="p.budget.requests.day = 100\np.retries = 0", loopguard=0)
+    monkeypatch.setattr(OpenAIWire, "listing", broken)
+    site.stand_in.script += [Fault("server")] * 2
+    for _ in range(2):
+        await client.ask("one")
+    statuses = []
+    for _ in range(15):
+        await virtual_time.advance(130)
+        statuses.append((await client.ask("two"))["status"])
+    assert (statuses, len(site.stand_in.requests)) == (["error"] * 14 + ["idle"], 3)
