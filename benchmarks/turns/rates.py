@@ -1,9 +1,10 @@
 """Turns a second, CPU, memory and start-up: beside the peers, and on each adapter."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchmarks.support.figures import heading, row
@@ -19,6 +20,7 @@ from tests.support.services import mosquitto
 
 TURNS = 80  # of each conversation
 AGENT_TURNS = 12
+ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Run:
     pace: Pace
     memory: float
     start_up: float
+    request: dict  # the last
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Rig:
             for way in ways:
                 async with on_line(server) if way == "line" else on_mqtt(self._broker_url) as talks:
                     paces.append(await pace(talks, turns, server.pid, [self.model.pid, self.broker_pid]))
-            return Run(paces[0], memory_mb(server.pid), server.start_up)
+            return Run(paces[0], memory_mb(server.pid), server.start_up, self.model.seen()["body"])
 
     @property
     def _broker_url(self) -> str:
@@ -63,23 +66,33 @@ def _rig() -> Iterator[Rig]:
         yield Rig(stack.enter_context(provider()), port, stack.enter_context(mosquitto(folder, port)).pid)
 
 
+async def _medians(*sides: Callable[[], Awaitable[Run]]) -> list[Run]:
+    """The sides take turns, so that the machine's changes of speed fall on all of them."""
+    rounds = [[await side() for side in sides] for _ in range(ROUNDS)]
+    return [sorted(runs, key=lambda run: run.pace.rate)[ROUNDS // 2] for runs in zip(*rounds, strict=True)]
+
+
+def _show(name: str, way: str, run: Run) -> None:
+    assert sum(message["role"] != "system" for message in run.request["messages"]) == 2 * HISTORY + 1, run.request
+    figures = run.pace.rate, run.pace.cpu_ms, run.pace.rig_ms, run.memory, run.start_up
+    row(name, way, len(run.request.get("tools", ())), *figures)
+
+
 async def beside_peers() -> list[tuple[object, ...]]:
     peers.install()
     heading("Side", "Way", "Tools", "Turns a second", "CPU ms a turn", "The rig's ms", "Memory MB", "Start-up s")
     targets = []
     with _rig() as rig:
 
-        async def shown(name: str, side: AbstractContextManager[Driver], *ways: str, turns: int = TURNS) -> Run:
-            run, request = await rig.run(side, *ways, turns=turns), rig.model.seen()["body"]
-            assert sum(message["role"] != "system" for message in request["messages"]) == 2 * HISTORY + 1, request
-            figures = run.pace.rate, run.pace.cpu_ms, run.pace.rig_ms, run.memory, run.start_up
-            row(name, ways[0], len(request.get("tools", ())), *figures)
-            return run
+        async def agent(way: str) -> Run:
+            side = peers.agent(rig.model.url, rig.model.seen()["body"], rig.broker_port if way == "MQTT" else None)
+            return await rig.run(side, way, turns=AGENT_TURNS)
 
         async def with_agent(way: str, ratio: float, *, tools: bool) -> Run:
-            ours = await shown("aigen", rig.aigen(way, tools=tools), *dict.fromkeys([way, "line"]))
-            agent = peers.agent(rig.model.url, rig.model.seen()["body"], rig.broker_port if way == "MQTT" else None)
-            theirs = await shown("pydantic-ai", agent, way, turns=AGENT_TURNS)
+            ways = dict.fromkeys([way, "line"])
+            ours, theirs = await _medians(lambda: rig.run(rig.aigen(way, tools=tools), *ways), partial(agent, way))
+            _show("aigen", way, ours)
+            _show("pydantic-ai", way, theirs)
             work = f"Turns a second, {way}{'' if tools else ', no tools on either side'}"
             targets.append(Target(work, ours.pace.rate, "pydantic-ai", theirs.pace.rate, ratio, at_least=True))
             return ours
@@ -90,7 +103,8 @@ async def beside_peers() -> list[tuple[object, ...]]:
         await with_agent("line", 5, tools=False)
         ours = await with_agent("MQTT", 3, tools=True)
         await with_agent("MQTT", 3, tools=False)
-        relay = await shown("Node-RED", peers.flow(rig.model.url, rig.broker_port), "MQTT", "MQTT")
+        relay = await rig.run(peers.flow(rig.model.url, rig.broker_port), "MQTT", "MQTT")
+        _show("Node-RED", "MQTT", relay)
     targets.append(Target("Memory after the load, MB", ours.memory, "Node-RED", relay.memory, 0.5))
     return [target.cells for target in targets]
 
@@ -99,11 +113,15 @@ async def adapters() -> list[tuple[object, ...]]:
     heading("Adapter", "Turns a second", "CPU ms a turn", "With no tools", "Memory MB", "Start-up s")
     targets = []
     with _rig() as rig:
+
+        async def on_adapter(adapter: str, *settings: str, tools: bool = True) -> Run:
+            return await rig.run(rig.aigen("line", *settings, adapter=adapter, tools=tools), "line", turns=TURNS // 2)
+
         for adapter in BASE_PATHS:
-            bare, full = [await rig.run(rig.aigen("line", adapter=adapter, tools=t), "line") for t in (False, True)]
+            bare, full = await _medians(partial(on_adapter, adapter, tools=False), partial(on_adapter, adapter))
             row(adapter, full.pace.rate, full.pace.cpu_ms, bare.pace.cpu_ms, full.memory, full.start_up)
             work = f"CPU ms a turn with all tools, {adapter}"
             targets.append(Target(work, full.pace.cpu_ms, "no tools", bare.pace.cpu_ms, 1.5))
-        saved = await rig.run(rig.aigen("line", "ioserver.aigen.session.persist = true"), "line")
+        [saved] = await _medians(partial(on_adapter, "openai_compatible", "ioserver.aigen.session.persist = true"))
         row("openai_compatible, persisted", saved.pace.rate, saved.pace.cpu_ms, "", saved.memory, saved.start_up)
     return [target.cells for target in targets]
