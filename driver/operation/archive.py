@@ -48,15 +48,27 @@ def writing(file: BinaryIO, manifest: Manifest) -> Iterator[tarfile.TarFile]:
         yield tar
 
 
+def require_intact(path: Path) -> None:
+    """Before the tar is read, since a damaged header can fail there in any way. Raises StateError."""
+    with _unzipped(path) as packed:
+        packed.seek(0, io.SEEK_END)  # where the checksum is
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[tuple[Manifest, Iterator[Member]]]:
     """Raises StateError unless it is a sound backup, which is known only once the members have run out."""
+    with _unzipped(path) as packed, tarfile.open(fileobj=packed, mode="r:") as tar:
+        yield _manifest(path, tar), _members(path, tar, packed)
+
+
+@contextmanager
+def _unzipped(path: Path) -> Iterator[gzip.GzipFile]:
     with path.open("rb") as file:
         if not is_backup(file.fileno()):
             raise StateError(f"{path} is not a backup that `aigen backup` wrote")
         try:
-            with gzip.GzipFile(fileobj=file) as packed, tarfile.open(fileobj=packed, mode="r:") as tar:
-                yield _manifest(path, tar), _members(path, tar, packed)
+            with gzip.GzipFile(fileobj=file) as packed:
+                yield packed
         except (EOFError, gzip.BadGzipFile, zlib.error, tarfile.TarError, ValidationError) as error:
             raise StateError(f"{path} is damaged or incomplete; use another backup") from error
 
@@ -80,6 +92,6 @@ def _members(path: Path, tar: tarfile.TarFile, packed: gzip.GzipFile) -> Iterato
             raise StateError(f"{path} holds {info.name!r}, which has no place in a home; use another backup")
         is_folder[name] = info.isdir()
         yield Member(name.relative_to(HOME), info, tar.extractfile(info) if info.isreg() else None)
-    packed.seek(0, io.SEEK_END)  # where the checksum is
+    packed.seek(0, io.SEEK_END)  # it may have changed since it was found intact
     if HOME / settings.FILE not in is_folder:
         raise StateError(f"{path} holds no {settings.FILE}; use another backup")

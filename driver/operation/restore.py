@@ -23,6 +23,7 @@ def restore(home: Path, source: Path, now: datetime, user: pwd.struct_passwd | N
     """Gives the lines of its report. Raises StateError."""
     aside = None
     try:
+        archive.require_intact(source)
         with archive.reading(source) as (manifest, members):
             size = sum(member.info.size for member in members)
         owner = _owner(home, manifest, user)
