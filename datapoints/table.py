@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -78,11 +78,20 @@ class Table:
 
     def select(self, pattern: Pattern) -> dict[str, str]:
         """The matching datapoints, in order of name."""
-        start, end = pattern.prefix, pattern.prefix + ("" if pattern.is_name else "\U0010ffff")
-        names: Iterable[str] = self._sorted_names.irange(start, end) if start else self._sorted_names
-        if pattern.text != start + "*":
-            names = pattern.among(names)
-        return {name: self._values[name] for name in names}
+        return {name: self._values[name] for name in self._matching(pattern)}
+
+    def snapshot(self, pattern: Pattern, *, only_stale: bool = False) -> Iterator[tuple[str, str]]:
+        """What `select` gives now, however late it is read. Of a large table, most of the work is left until then."""
+        names = list(self._matching(pattern))
+        # Going through a whole dict costs a fraction of looking its names up.
+        is_much = len(names) > len(self) // 8
+        if only_stale and is_much:
+            stale = {name for name, source in self._sources.items() if source.lost}
+            names = list(filter(stale.__contains__, names)) if stale else []
+        elif only_stale:
+            names = list(filter(self.stale_since, names))
+        values = self.copy() if is_much else {name: self._values[name] for name in names}
+        return ((name, values[name]) for name in names)
 
     @property
     def names(self) -> Sequence[str]:
@@ -200,6 +209,11 @@ class Table:
         """Tells `on_command` of one that was stopped before it came here."""
         if self.on_command and (settle := self.on_command(name, value, origin)):
             settle(refusal)
+
+    def _matching(self, pattern: Pattern) -> Iterable[str]:
+        start, end = pattern.prefix, pattern.prefix + ("" if pattern.is_name else "\U0010ffff")
+        names: Iterable[str] = self._sorted_names.irange(start, end) if start else self._sorted_names
+        return names if pattern.text == start + "*" else pattern.among(names)
 
     def _overlong(self, values: Mapping[str, str]) -> list[str]:
         """The names whose values there is no room for."""

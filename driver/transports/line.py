@@ -4,8 +4,9 @@ import asyncio
 import json
 import logging
 from base64 import b64encode
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
+from itertools import islice
 
 from datapoints import lines
 from datapoints.names import Pattern
@@ -22,6 +23,7 @@ from resolvers.tokens import CameraToken, parse_staged
 log = logging.getLogger(__name__)
 
 MAX_SUBSCRIPTIONS = 50_000
+_VALUES_AT_ONCE = 1_000
 _REQUESTS = "IO, GET, SUB, UNSUB, STALE, HOST, LINK, STATE, FRAME, PING"
 
 Pictures = Callable[[CameraToken], Awaitable[list[Captioned]]]
@@ -51,7 +53,7 @@ class LineSession:
     async def _read_requests(self, reader: asyncio.StreamReader) -> None:
         try:
             while line := await self._next_line(reader):
-                self._handle(line)
+                await self._handle(line)
                 # A host's DONE may be among the lines still unread, and a reply may be waiting for it.
                 if not self._host.owes_answers or self._outbox.is_overfull:
                     await self._outbox.room()
@@ -81,7 +83,7 @@ class LineSession:
                     return line
                 skipping = False
 
-    def _handle(self, line: bytes) -> None:
+    async def _handle(self, line: bytes) -> None:
         try:
             keyword, rest = lines.split_line(line)
         except Refused as refusal:
@@ -93,14 +95,14 @@ class LineSession:
                 number, Refused("invalid", reason or "its host refused it") if keyword == "FAIL" else None
             )
         elif keyword:
-            self._answer(self._outbox.reserve(), keyword, rest)
+            await self._answer(self._outbox.reserve(), keyword, rest)
 
-    def _answer(self, slot: Slot, keyword: str, rest: str) -> None:
+    async def _answer(self, slot: Slot, keyword: str, rest: str) -> None:
         try:
             if keyword == "FRAME":
                 self._frame_requests.start(self._send_frames(slot, rest), "frame request")
             elif keyword != "IO":
-                self._outbox.fill(slot, self._execute(keyword, rest) + lines.OK)
+                self._outbox.fill(slot, await self._execute(keyword, rest) + lines.OK)
             elif pending := self._table.command(*lines.parse_assignment(rest), self._origin):
                 pending.add_done_callback(partial(self._confirm, slot))
             else:
@@ -108,16 +110,15 @@ class LineSession:
         except Refused as refusal:
             self._refuse(slot, refusal)
 
-    def _execute(self, keyword: str, rest: str) -> bytes:
+    async def _execute(self, keyword: str, rest: str) -> bytes:
         """Returns the lines that precede OK."""
         match keyword:
             case "GET":
-                return lines.value_lines(self._table.select(Pattern(rest)))
+                return await _value_lines(self._table.snapshot(Pattern(rest)))
             case "SUB":
-                return lines.value_lines(self._table.select(self._subscribe(Pattern(rest))))
+                return await _value_lines(self._table.snapshot(self._subscribe(Pattern(rest))))
             case "STALE":
-                values = self._table.select(Pattern(rest))
-                return lines.value_lines({name: values[name] for name in filter(self._table.stale_since, values)})
+                return await _value_lines(self._table.snapshot(Pattern(rest), only_stale=True))
             case "UNSUB":
                 self._subscriptions.discard(Pattern(rest))
                 self._table.unsubscribe(Pattern(rest), self._announce)
@@ -181,3 +182,12 @@ class LineSession:
     def _drop(self) -> None:
         log.warning("%s was disconnected: it does not read what it subscribed to", self._origin)
         self._writer.transport.abort()
+
+
+async def _value_lines(values: Iterator[tuple[str, str]]) -> bytes:
+    """Others run meanwhile. What they change is announced after the reply, whose place is kept."""
+    parts = []
+    while len(some := dict(islice(values, _VALUES_AT_ONCE))) == _VALUES_AT_ONCE:
+        parts.append(lines.value_lines(some))
+        await asyncio.sleep(0)
+    return b"".join([*parts, lines.value_lines(some)])

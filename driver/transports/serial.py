@@ -62,11 +62,11 @@ class _SerialSession(LineSession):
     max_backlog = MAX_BACKLOG
     overflowed = False
 
-    def _handle(self, line: bytes) -> None:
+    async def _handle(self, line: bytes) -> None:
         line = _LEADING_NOISE.sub(b"", line, 1)
         if not _OWN_OUTPUT.match(line):
             # The port is trusted, but a client written for TCP signs in all the same.
-            super()._handle(b"PING" if _AUTH.match(line) else line)
+            await super()._handle(b"PING" if _AUTH.match(line) else line)
 
     def _drop(self) -> None:
         self.overflowed = True

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from datapoints.names import Pattern
-from datapoints.table import Change, Table
+from datapoints.table import Change, Source, Table
 
 NOON = datetime(2026, 7, 14, 12, tzinfo=UTC)
 names = st.text("ab.", min_size=1, max_size=6)
@@ -83,3 +83,18 @@ def test_a_failing_listener_does_not_stop_the_others(table, caplog):
     table.commit({"a": "1"}, "test")
     assert len(changes) == 1
     assert "ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize("pattern", ["*", "k.1*"])
+@pytest.mark.parametrize("only_stale", [False, True])
+def test_a_snapshot_is_of_the_moment_when_it_was_taken(table, pattern, only_stale):
+    lost, live = Source("lost"), Source("live")
+    table.report({"k.12": "old", "k.11": "old"}, lost)
+    table.report({"k.10": "old"} | {f"m.{n}": "old" for n in range(100)}, live)
+    table.lose(lost)
+    expected = {"k.11": "old", "k.12": "old"} if only_stale else table.select(Pattern(pattern))
+    snapshot = table.snapshot(Pattern(pattern), only_stale=only_stale)
+    table.report({"k.11": "new", "k.13": "new"}, live)
+    table.remove(["k.12"], "test")
+    table.lose(live)
+    assert list(snapshot) == list(expected.items())

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from datapoints import lines
 from datapoints.names import Pattern
 from driver.transports.line import LineSession
 from sim.provider import Answer
@@ -135,6 +136,22 @@ async def test_costly_pipelined_requests_let_others_run_between_them(site):
     client.send("\n".join(f"IO aigen.session.new = s{number}" for number in range(6)))
     assert {await client.reply() for _ in range(6)} == {"OK"}
     assert "request request request" not in " ".join(order)
+
+
+async def test_others_run_during_a_long_reply_and_their_changes_follow_it(site, monkeypatch):
+    client, values = await site.start(), {f"k.{n:04}": "old" for n in range(3_000)}
+    site.table.commit(values, "test")
+    seen, real = [], lines.value_lines
+
+    def value_lines(some):
+        seen.append(site.table.get("k.2999"))
+        asyncio.get_running_loop().call_soon(site.table.commit, {"k.2999": "new"}, "test")
+        return real(some)
+
+    monkeypatch.setattr(lines, "value_lines", value_lines)
+    assert (await client.request("SUB k.*"), client.heard) == ("OK", list(values.items()))
+    assert await client.line() == 'VALUE k.2999 = "new"'
+    assert seen[:2] == ["old", "new"]
 
 
 async def test_unsubscribing_ends_the_values(site):
