@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from types import MappingProxyType
 
 _NUMBER = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*%?\s*", re.ASCII)
 PLAIN_ON_OFF = ("0", "1", "on", "off", "true", "false")
@@ -27,42 +28,41 @@ _PLURAL = re.compile(r"(?<=ch|sh)es$|(?<=\w\w[^su])s$")
 LINKS = frozenset(("the", "an", "in", "at", "of", "my", "is", "are"))
 STATES = frozenset(("on", "off", "open", "closed", "current", "status", "state", "value"))
 _FILLERS = LINKS | STATES | {"all", "any", "every"}
+_NO_STATES: Mapping[str, str] = MappingProxyType({})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Device:
-    """One datapoint. What nobody has said of it is empty."""
+    """One datapoint. What nobody has said of it is empty.
+
+    It has no dict or set of its own: the garbage collector would hold the event loop while it walked a large site's.
+    """
 
     name: str
     label: str = ""
     room: str = ""
     kind: str = ""
     unit: str = ""
-    states: Mapping[str, str] = field(default_factory=dict)  # value, in lower case, to meaning
+    states: Mapping[str, str] = field(default_factory=lambda: _NO_STATES)  # value, in lower case, to meaning
     is_guess: bool = False  # its kind comes from its name
+    family: str = field(init=False)
+    is_switched: bool = field(init=False)
+    _words: tuple[str, ...] = field(default=(), init=False, repr=False, compare=False)
 
-    @cached_property
-    def family(self) -> str:
-        """A dimmer is a light too, and so is a ceiling light. Ambient light in lx is not."""
-        kind = _plain(self.kind)
-        return (
-            "light"
-            if kind.rpartition(" ")[2] in ("light", "dimmer") and (self.unit in ("", "%") or " " not in kind)
-            else kind
-        )
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "family", _family(self.kind, self.unit))
+        object.__setattr__(self, "is_switched", self.family in _SWITCHED)
 
     @property
     def kinds(self) -> tuple[str, str]:
         return _plain(self.kind), self.family
 
-    @cached_property
-    def is_switched(self) -> bool:
-        return self.family in _SWITCHED
-
-    @cached_property
+    @property
     def words(self) -> tuple[str, ...]:
-        """Not a set: a large site's would take seven times the memory, and the garbage collector would walk them."""
-        return tuple(set(words(f"{self.name} {self.label} {self.room} {self.kind} {self.family}")))
+        if not self._words:
+            text = f"{self.name} {self.label} {self.room} {self.kind} {self.family}"
+            object.__setattr__(self, "_words", tuple(set(words(text))))
+        return self._words
 
     def answers_to(self, wanted: set[str]) -> bool:
         """The 2 of k.light.2 is an address, and does not put it in bedroom 2."""
@@ -86,6 +86,14 @@ class Device:
 @lru_cache(maxsize=1024)
 def _plain(kind: str) -> str:
     return " ".join(words(kind))
+
+
+@lru_cache(maxsize=1024)
+def _family(kind: str, unit: str) -> str:
+    """A dimmer is a light too, and so is a ceiling light. Ambient light in lx is not."""
+    kind = _plain(kind)
+    is_light = kind.rpartition(" ")[2] in ("light", "dimmer") and (unit in ("", "%") or " " not in kind)
+    return "light" if is_light else kind
 
 
 def as_number(value: str) -> float | None:

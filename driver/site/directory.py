@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -98,6 +99,8 @@ class Devices:
         for place, row in self._rows(file, text):
             if pattern := self._pattern(row.pop("name", ""), place):
                 facts: dict[str, Any] = row | {"kind": row["kind"].lower(), "is_guess": False} if "kind" in row else row
+                # Thousands of rows repeat these.
+                facts |= {key: sys.intern(facts[key]) for key in ("room", "kind", "unit") if key in facts}
                 if "states" in row:
                     facts["states"] = self._states(row["states"], place)
                 if pattern.is_name:

@@ -5,6 +5,8 @@ import pytest
 from driver.config.secrets import Secrets
 from driver.site.devices import Device
 from driver.site.directory import Devices
+from driver.tools.live.roster import Roster
+from tests.support.collector import walked
 from tests.support.tools import use
 
 SIZE = 400
@@ -39,6 +41,13 @@ async def test_a_search_follows_the_names_that_come_and_go(large, site):
         assert await query(pattern="sauna") == f"k.sauna is {value}."
     site.table.remove(["k.sauna"], "test")
     assert "nothing matches" in await query(pattern="sauna")
+
+
+def test_an_indexed_device_is_one_object_to_the_garbage_collector():
+    before = walked()
+    roster = Roster((Device(f"k.{n}", f"Lamp w{n}x", kind="light") for n in range(5_000)), is_kept=True)
+    assert len(roster.answering_to({"w7x"})) == 1
+    assert walked() - before < 7_500
 
 
 async def test_listing_the_datasources_masks_only_the_start_of_each(site, monkeypatch):

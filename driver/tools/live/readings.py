@@ -126,7 +126,8 @@ def _tally(points: list[Point], show: Presenter) -> str:
     if len(points) == 1:
         return f"{title(points[0].device)} is {reading(points[0], show)}."
     states: Counter[str] = Counter()
-    numbers: list[tuple[float, Point]] = []
+    amounts: list[float] = []
+    measured: list[Point] = []
     for point in points:
         device, value = point
         if value is None:
@@ -134,30 +135,32 @@ def _tally(points: list[Point], show: Presenter) -> str:
         elif meaning := (device.is_switched and device.switch_state(value)) or device.meaning(value):
             states[f"are {meaning}"] += 1
         elif (amount := as_number(value)) is not None:
-            numbers.append((amount, point))
+            amounts.append(amount)
+            measured.append(point)
         else:
             states[f"read {show.cell(value, 30)}"] += 1
-    if {amount for amount, _ in numbers} <= {0, 1} and not points[0].device.unit:
-        states.update(f"read {number(amount)}" for amount, _ in numbers)
-        numbers = []
+    if not points[0].device.unit and set(amounts) <= {0, 1}:
+        for amount, count in Counter(amounts).items():
+            states[f"read {number(amount)}"] += count
+        amounts = []
     if points[0].device.is_switched:
         states = Counter({"are on": 0, "are off": 0} | dict(states))
     shown = list(states.items()) if len(states) <= _MOST_STATES else states.most_common(_MOST_STATES)
     parts = [f"{count} {state}" for state, count in shown]
     if others := states.total() - sum(count for _, count in shown):
         parts.append(f"{others} read something else")
-    return f"Of {counted(points)}, {', '.join(parts + _statistics(numbers, show))}."
+    return f"Of {counted(points)}, {', '.join(parts + _statistics(amounts, measured, show))}."
 
 
-def _statistics(numbers: list[tuple[float, Point]], show: Presenter) -> list[str]:
-    if not numbers:
+def _statistics(amounts: list[float], points: list[Point], show: Presenter) -> list[str]:
+    if not amounts:
         return []
-    unit, total = numbers[0][1].device.unit, sum(amount for amount, _ in numbers)
-    (_, lowest), (_, highest) = (pick(numbers, key=operator.itemgetter(0)) for pick in (min, max))
+    unit, total = points[0].device.unit, sum(amounts)
+    lowest, highest = (points[amounts.index(pick(amounts))] for pick in (min, max))
     parts = [
         f"the lowest is {title(lowest.device)} at {reading(lowest, show)}",
         f"the highest is {title(highest.device)} at {reading(highest, show)}",
-        f"the average is {number(round(total / len(numbers), 2))} {unit}".rstrip(),
+        f"the average is {number(round(total / len(amounts), 2))} {unit}".rstrip(),
     ]
     is_summed = unit not in _NOT_SUMMED and lowest.device.family not in ("temperature", "setpoint")
     return [*parts, f"the total is {number(total)} {unit}".rstrip()] if is_summed else parts

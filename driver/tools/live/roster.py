@@ -8,7 +8,7 @@ from itertools import chain
 from datapoints.names import Pattern
 from driver.site.devices import Device, telling_words
 
-_Places = dict[str, list[int]]
+_Places = dict[str, tuple[int, ...]]  # the garbage collector walks lists, but not tuples of numbers
 
 
 class Roster:
@@ -67,7 +67,7 @@ class Roster:
         for place, device in enumerate(self.devices):
             for key in keys_of(device):
                 places[key].append(place)
-        return places
+        return {key: tuple(each) for key, each in places.items()}
 
     def _at(self, places: Iterable[int]) -> list[Device]:
         return [self.devices[place] for place in places]
