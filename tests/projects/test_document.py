@@ -7,6 +7,7 @@ from lxml import etree
 
 from datapoints.refusal import Refused
 from driver.site.projects.document import MAX_BYTES, MAX_DEPTH, MAX_ELEMENTS, Document, as_node
+from tests.support.collector import walked
 
 ODD = """<?xml version='1.0' encoding="{encoding}" standalone="yes"?>
 <!-- before <!DOCTYPE x> -->
@@ -72,6 +73,12 @@ def test_an_edit_changes_only_its_own_bytes():
     ):
         data = data.replace(old, new)
     assert document.serialized() == data
+
+
+def test_an_element_that_is_only_read_is_one_object_to_the_garbage_collector():
+    before = walked()
+    document = Document(b"<project>" + b'<page id="a"/> ' * 5_000 + b"</project>")
+    assert walked() - before < 1.5 * len(document.root)
 
 
 def test_an_element_that_is_moved_takes_its_namespace_along():

@@ -2,7 +2,9 @@
 
 import codecs
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import count
 
 from lxml import etree
@@ -33,11 +35,10 @@ class Document:
         if len(data) > MAX_BYTES:
             raise Refused("limit", f"it is larger than {MAX_BYTES // 2**20} MB")
         text, self._encoding = _decoded(data)
-        marks = _marks(text)
-        self.root = _parsed(text, marks)
+        self.root = _parsed(text)
         if self.root.tag != "project":
             raise Refused("invalid", f"its root element is {excerpt(str(self.root.tag))}, and must be project")
-        self._spelling = Spelling(text, marks, self.root, KEY)
+        self._text, self._first_nodes = text, list(self.root.iter())
         self._spare_bytes = MAX_BYTES - len(data)
         self._most_nodes = MAX_ELEMENTS - text.count("<!") - text.count("<?")
         self._keys = count()
@@ -70,6 +71,11 @@ class Document:
         except RecursionError:
             raise _too_deep() from None
 
+    @cached_property
+    def _spelling(self) -> Spelling:
+        """It is most of a document's memory, and most are only read. By now the tree may have been edited."""
+        return Spelling(self._text, _marks(self._text), _parsed(self._text), self._first_nodes, KEY)
+
 
 def objects_in(element: Element) -> Iterator[Element]:
     """Its children, without comments."""
@@ -101,10 +107,10 @@ def _decoded(data: bytes) -> tuple[str, str]:
         raise Refused("invalid", f"its encoding {excerpt(declared)} is not known; save it as UTF-8") from None
 
 
-def _marks(text: str) -> list[re.Match[str]]:
+def _marks(text: str) -> Iterator[re.Match[str]]:
     """The tags and comments, from the root's start tag on. The limits are checked here, before anything is built."""
-    marks: list[re.Match[str]] = []
     depth = elements = 0
+    has_begun = False
     for mark in MARKUP.finditer(text):
         tag = mark[0]
         is_start = not tag.startswith(("</", "<!", "<?"))
@@ -118,19 +124,19 @@ def _marks(text: str) -> list[re.Match[str]]:
             raise Refused("limit", f"an element has more than {MAX_ATTRIBUTES} attributes")
         if (depth := depth + (is_start and not tag.endswith("/>")) - tag.startswith("</")) < 0:
             break  # the parser says where
-        if is_start or (marks and not tag.startswith("<![")):
-            marks.append(mark)
-    return marks
+        if (has_begun := has_begun or is_start) and not tag.startswith("<!["):
+            yield mark
 
 
 def _too_deep() -> Refused:
     return Refused("limit", f"its elements are nested more than {MAX_DEPTH} deep")
 
 
-def _parsed(text: str, marks: list[re.Match[str]]) -> Element:
-    if marks:
+def _parsed(text: str) -> Element:
+    root = next(marks := _marks(text), None)
+    deque(marks, maxlen=0)  # for the limits
+    if root:
         # In a default namespace, no element would have a name that we know. The spelling keeps it for the file.
-        root = marks[0]
         plain = ATTRIBUTE.sub(lambda found: _blank(found) if found[2] == "xmlns" else found[0], root[0])
         text = text[: root.start()] + plain + text[root.end() :]
     parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True)

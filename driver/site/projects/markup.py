@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from xml.sax.saxutils import escape
 
 from lxml import etree
@@ -30,13 +31,18 @@ class _Written:
 
 
 class Spelling:
-    def __init__(self, text: str, marks: list[re.Match[str]], root: Element, unsaved: str) -> None:
-        """`marks` are the tags and comments from the root's start tag on. The attribute `unsaved` is left out."""
+    def __init__(
+        self, text: str, marks: Iterator[re.Match[str]], root: Element, twins: list[Element], unsaved: str
+    ) -> None:
+        """`marks` are the tags and comments from the root's start tag on, and `root` is as the text has it.
+
+        `twins` are the same nodes, in order, of the tree that will be written. The attribute `unsaved` is left out.
+        """
         self._unsaved, self._newline = unsaved, found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
         self._written: dict[Element, _Written] = {}
-        nodes, around, position = root.iter(), list[Element](), marks[0].start()
+        nodes, around, position = root.iter(), list[Element](), (first := next(marks)).start()
         self._before, last, side = text[:position], root, ""
-        for mark in marks:
+        for mark in chain([first], marks):
             if side:
                 self._written[last].gaps[side] = getattr(last, side), text[position : mark.start()]
             position, side = mark.end(), "tail"
@@ -52,6 +58,7 @@ class Spelling:
             if not around:
                 break
         self._after = text[position:]
+        self._written = dict(zip(twins, self._written.values(), strict=True))
 
     def of(self, root: Element) -> str:
         return "".join([self._before, *self._parts(root), self._after])
