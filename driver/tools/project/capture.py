@@ -92,7 +92,8 @@ class CaptureTools:
         telling = [each for each in everything if self._has_secret(each, only_drawn=True)]
         # A binding can draw any attribute of another object, on any page.
         quoted = {name for each in everything for name in _quoted_by(each)}
-        others = (each for each in draft.document.root.iter(etree.Element) if each.get("id", "").lower() in quoted)
+        anywhere = draft.document.root.iter(etree.Element) if quoted else ()
+        others = (each for each in anywhere if each.get("id", "").lower() in quoted)
         if telling := telling or [each for each in others if self._has_secret(each, only_drawn=False)]:
             raise ToolError(f"no picture was taken, since a password or key is written on {paths.listed(telling)}")
         cameras = {each.get("camera", "").lower() for each in everything if each.tag == "camera"}

@@ -8,7 +8,7 @@ import { measure, shared } from "./geometry.js";
 import { paint } from "./picture.js";
 import { review } from "./review.js";
 import { indexed } from "./tree.js";
-import { drawn } from "./view.js";
+import { drawn, shownDraft } from "./view.js";
 
 const MOST_PIXELS = 2_500_000;
 const LONGEST_SIDE = 2560;
@@ -36,7 +36,8 @@ export async function capture({ version, page, key, scale }) {
   const paper = h("div", { class: "paper" });
   const studio = h("div", { class: "editor-studio", inert: true }, paper);
   try {
-    const draft = new Draft(signal);
+    // A new one is sent the whole project.
+    const draft = shownDraft?.isServed(version) ? shownDraft : new Draft(signal);
     if (!(await reached(draft, version))) throw new Error(CLOSED);
     const { project, index, open } = draft;
     if (!index.has(page) || (key && !index.has(key))) throw new Error("It has just been removed from the project.");

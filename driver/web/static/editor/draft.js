@@ -61,6 +61,11 @@ export class Draft extends EventTarget {
     return this.#pending.length > 0;
   }
 
+  /** Whether `project` is the driver's, of that version or a later one, with nothing of this page's laid over it. */
+  isServed(version) {
+    return this.open?.version >= version && this.project === this.#served;
+  }
+
   get isDirty() {
     return this.open.dirty || this.isUnderWay;
   }

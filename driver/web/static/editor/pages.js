@@ -27,7 +27,7 @@ function askTitle(heading, value, verb, take) {
 
 export function pageList(draft, signal) {
   const page = () => draft.nodeOf(draft.page);
-  const first = () => pagesOf(draft.project)[0];
+  const first = () => draft.project.children.find(({ type }) => type === "page");
   const titling = (key, title) => [{ op: "set", key, attributes: { title } }];
   const neighbour = (way) => pagesOf(draft.project)[pagesOf(draft.project).indexOf(page()) + way];
 

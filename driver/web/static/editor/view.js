@@ -10,6 +10,8 @@ import { projectList } from "./list.js";
 await Promise.all(["./editor.css", "./panels.css"].map((name) => stylesheet(import.meta.resolve(name))));
 
 let onShow = Promise.withResolvers();
+/** The Draft that the view draws, while it is on show. */
+export let shownDraft = null;
 
 /** Resolves to the Draft that the view draws, as soon as it is on show. */
 export const drawn = () => onShow.promise;
@@ -35,6 +37,6 @@ export default function view(root, { signal }) {
   // It listens first, so that no part hears of a project other than its own.
   draft.on("change", draw, signal);
   fill(root, h("div", { class: "empty" }, spinner()));
-  onShow.resolve(draft);
-  signal.addEventListener("abort", () => (onShow = Promise.withResolvers()));
+  onShow.resolve((shownDraft = draft));
+  signal.addEventListener("abort", () => ([onShow, shownDraft] = [Promise.withResolvers(), null]));
 }
