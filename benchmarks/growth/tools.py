@@ -14,7 +14,11 @@ from tests.support import mcp
 from tests.support.browser import Pages, chromium
 from tests.support.chat import Chat, use
 
-_OPENED_BY = {"pe_close_project": "pe_open_project", "ce_close_file": "ce_open_file"}
+_UNDONE_BY = {
+    "pe_close_project": "pe_open_project",
+    "pe_open_project": "pe_close_project",
+    "ce_close_file": "ce_open_file",
+}
 
 
 class Case(NamedTuple):
@@ -117,8 +121,8 @@ def on_pages() -> Iterator[Case]:
     for tool in "client_get_table_data", "client_get_datasource_data", "client_get_datalogger_context":
         yield case(tool, SAME)
     yield case("project_list", TENFOLD)
-    yield case("pe_close_project", SAME, project="j0")
-    yield case("pe_open_project", SAME, project="j0", page="p0")
+    yield case("pe_close_project", TENFOLD, "which frees all of it", project="j0")
+    yield case("pe_open_project", TENFOLD, "which reads all of it", project="j0", page="p0")
     yield case("project_read", TENFOLD)
     yield case("project_get_page", SAME, page="p50")
     yield case("project_query_objects", TENFOLD, selector='[datapoint$=".power"]', page="*")
@@ -127,9 +131,10 @@ def on_pages() -> Iterator[Case]:
     yield case("project_apply_edits", SAME, edits=lambda: [edit | {"attributes": [f"label={next(labels)}"]}])
     yield case("ce_close_file", SAME, path="events.txt")
     yield case("ce_open_file", SAME, path="events.txt")
-    yield case("ce_read_file", SAME, path="events.txt")
+    yield case("ce_read_file", TENFOLD, "which checks all its rules", path="events.txt")
     yield case("ce_search_file", TENFOLD, path="events.txt", query="(77)")
-    yield case("ce_apply_edits", SAME, path="events.txt", edits=[{"oldString": "(7)", "newString": "again (7)"}])
+    again = {"oldString": "(7)", "newString": "again (7)"}
+    yield case("ce_apply_edits", TENFOLD, "which does so too", path="events.txt", edits=[again])
 
 
 async def tools(site: Running) -> None:
@@ -165,8 +170,8 @@ async def _time(site: Running, call: Callable[..., Awaitable[str]], cases: Itera
         assert not text.startswith("Error: "), f"{tool}: {text}"
 
     async def prepare(tool: str, arguments: dict[str, object]) -> None:
-        if tool in _OPENED_BY:
-            await run(_OPENED_BY[tool], arguments)
+        if tool in _UNDONE_BY:
+            await run(_UNDONE_BY[tool], {name: value for name, value in arguments.items() if name != "page"})
         elif tool == "ce_apply_edits":
             arguments["revision"] = re.search(r"revision: (\w+)", await call("ce_read_file", path=arguments["path"]))[1]
 
