@@ -187,7 +187,7 @@ export class Draft extends EventTarget {
     const isNews = isSame ? open.version !== before.version : open?.dirty;
     if (!isNews || !open.last_edit || open.last_edit.by === PERSON) return;
     // A tool's edit may be what brought the editor into view, and it selects what it touched.
-    const keys = isSame ? differing(indexed(served), indexed(this.#served)) : open.selection;
+    const keys = isSame ? differing(served, this.#served) : open.selection;
     this.#tell("foreign", { ...open.last_edit, keys });
   }
 

@@ -47,7 +47,12 @@ export function withEdits(project, edits) {
 }
 
 /** The keys of what is new, changed or in another container. */
-export function differing(before, after) {
+export function differing(earlier, later) {
+  const indexedBeyond = (project, other) => {
+    const shared = new Set(other.children);
+    return indexed({ ...project, children: project.children.filter((page) => !shared.has(page)) });
+  };
+  const [before, after] = [indexedBeyond(earlier, later), indexedBeyond(later, earlier)];
   const look = (entry) => entry && JSON.stringify([entry.parent?.key, entry.node.attributes]);
   const differs = (was, is) => was?.node !== is.node && look(was) !== look(is);
   return [...after.keys()].filter((key) => differs(before.get(key), after.get(key)));
