@@ -89,6 +89,16 @@ def levels(news, neighbour):
     return [line.split()[0] for line in news if neighbour.subject in line]
 
 
+async def settled_footprint(warped):
+    """Each store takes its thread and opens its files when it is first written."""
+    await warped.line.request("IO $first = 1")  # the timeline records a refusal too
+    await warped.line.ask("first", "first")
+    await until(
+        lambda: {"audit", "timeline"} <= {path.parent.name for path in warped.site.home.glob("state/*/*-wal")}, 60
+    )
+    return footprint(warped.process.pid)
+
+
 async def is_level(warped, before):
     """Pools of threads grow to a bound as they are used."""
     for _ in range(200):
@@ -119,7 +129,7 @@ async def test_it_is_absent_at_the_start_and_later_fails_in_mid_turn(prepare, wa
     await mend(warped, neighbours)
     assert levels(await warped.news(0), it) == ["ERROR"] * (kind is not Link) + ["INFO"]
 
-    before = footprint(warped.process.pid)
+    before = await settled_footprint(warped)
     for how in ways:
         if how == "frozen":  # a third outage in a row would be logged as flapping
             await warped.stop()
@@ -157,7 +167,7 @@ async def test_a_link_that_flaps_does_not_flood_the_log(prepare, warped):
     [link] = neighbours = await prepare(Link)
     line = await warped.start()
     await serve(warped, neighbours)
-    start, before = len(warped.log), footprint(warped.process.pid)
+    start, before = len(warped.log), await settled_footprint(warped)
     for _ in range(30):
         await link.cut("killed")
         await line.wait_for(link.status, "offline")
@@ -186,7 +196,7 @@ async def test_the_javascript_process_dies_at_rest_and_in_mid_run(prepare, warpe
     await prepare(rules=RULES)
     line = await warped.start()
     await javascript_serves(line, 0)
-    start, before = len(warped.log), footprint(warped.process.pid)
+    start, before = len(warped.log), await settled_footprint(warped)
     for number in range(1, 6):
         await kill_javascript(warped)
         await javascript_serves(line, number)
@@ -206,7 +216,7 @@ async def test_everything_fails_at_once(prepare, warped, stand_in):
     line = await warped.start()
     await serve(warped, neighbours)
     await javascript_serves(line, 0)
-    start, before = len(warped.log), footprint(warped.process.pid)
+    start, before = len(warped.log), await settled_footprint(warped)
 
     stand_in.script.append(Answer(delay=10**6))
     await line.write("aigen.session.held.send", "in mid-turn")
