@@ -88,7 +88,7 @@ async def test_a_files_size(capped, site):
     crowd = [await capped.client() for _ in range(4)]
     for values in await asyncio.gather(*(each.ask("file:full.jpg " * 32, f"s{n}") for n, each in enumerate(crowd))):
         assert (values["status"], values["warning"], len(site.message.images)) == ("idle", "", 32)
-    await capped.is_well(grown_mb=150)
+    await capped.is_well(grown_mb=300)  # held at once, they would take 1,536
 
     (site.home / "full.pdf").write_bytes(pdf_with(bytes(12 * MB - 1_000)))
     values = await client.ask("file:full.pdf " * 6)

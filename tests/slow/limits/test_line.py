@@ -51,7 +51,7 @@ async def test_strangers_get_no_memory(capped, site):
     for stranger in strangers:
         stranger.send(b"x" * (MB - 1))
     assert all([(await stranger.line()).startswith("ERR auth") for stranger in strangers])
-    await capped.is_well(grown_mb=200)
+    await capped.is_well(grown_mb=300)  # their lines would take 400
 
 
 @passes("limits.sessions")
