@@ -59,8 +59,7 @@ async def _connection_findings(config: Config) -> AsyncIterator[Finding]:
 
             trials = await camera_trials(config, stack)
         trials[:0] = (try_provider(provider, use, config) for provider, use in zip(providers, uses, strict=True))
-        running = Tasks()
-        stack.push_async_callback(running.cancel_all)
+        running = await stack.enter_async_context(Tasks())
         for task in [running.start(trial, "a trial") for trial in (*trials, *building_trials(config))]:
             yield await task
         for finding in await budget_findings(config, providers):
