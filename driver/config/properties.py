@@ -1,7 +1,6 @@
 """Reads `key = value` files into pydantic models, with errors that point at the line."""
 
 import difflib
-import io
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -14,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
 
 from datapoints.refusal import excerpt
 from driver.config.values import QUOTES
+from resolvers.errors import Unavailable
+from resolvers.text import plain_text
 
 # Java drops the backslash of any other escape, which would quietly change a password.
 _STRAY_BACKSLASH = re.compile(r"(?<!\\)(?:\\\\)*\\(?![\\tnrfu:=#! \n]|$)")
@@ -75,12 +76,9 @@ def content(path: Path) -> bytes:
 def read(path: Path, warnings: list[str], data: bytes | None = None) -> Entries:
     """By key in lower case. `data` stands for the file's content."""
     try:
-        text = io.TextIOWrapper(io.BytesIO(content(path) if data is None else data), "utf-8-sig").read()
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{path}, line {line}: the file is not UTF-8; save it with that encoding") from None
-    if "\0" in text:
-        raise ConfigError(f"{path}: the file is not UTF-8 text; save it with that encoding")
+        text = plain_text(content(path) if data is None else data)
+    except Unavailable as reason:
+        raise ConfigError(f"{path}: {reason}") from None
     entries: Entries = {}
     line = 1
     try:

@@ -17,6 +17,8 @@ from driver.config.load import Config
 from driver.site.csv_rows import SAMPLE_ROWS, Row, SheetError, rows_of
 from driver.site.devices import Device, words
 from driver.tasks import wait_at_most
+from resolvers.errors import Unavailable
+from resolvers.text import plain_text
 from state.disk import version_of
 
 log = logging.getLogger(__name__)
@@ -67,10 +69,10 @@ class Devices:
     def _text(self, path: Path, *, required: bool) -> str:
         try:
             if path.stat().st_size <= MAX_BYTES and path.is_file():
-                return path.read_text("utf-8-sig")
+                return plain_text(path.read_bytes())
             self.problems.append(f"{path.name}: expected a file of up to {MAX_BYTES >> 20} MB")
-        except UnicodeDecodeError:
-            self.problems.append(f"{path.name} is not UTF-8; save it with that encoding")
+        except Unavailable as reason:
+            self.problems.append(f"{path.name}: {reason}")
         except OSError as error:
             if required or not isinstance(error, FileNotFoundError):
                 self.problems.append(f"{path.name}: {error.strerror}")

@@ -14,6 +14,8 @@ from datapoints.names import MAX_LENGTH
 from datapoints.refusal import Refused
 from driver.cli import Mistake, printable
 from driver.transports.client import LinkError
+from resolvers.errors import Unavailable
+from resolvers.text import plain_text
 from sim.console.checks import Check, Verdict
 from sim.console.commands import Ask, Bare, Command, ExpectRefusal, Get, Set, Wait, Watch, parse
 from sim.console.desk import Desk, Failed, explain
@@ -52,15 +54,12 @@ class _Tally:
 def read_script(path: Path, ioservers: Sequence[str]) -> Script:
     name = "standard input" if path == STANDARD_INPUT else printable(str(path))
     lines, mistakes = [], []
-    for number, raw in enumerate(_content(path).splitlines(), 1):
+    for number, text in enumerate(map(str.strip, _text(path, name).split("\n")), 1):
         try:
-            text = raw.decode("utf-8-sig").strip()
             if not text.startswith("#") and _COMMENT.search(_QUOTED.sub('""', text)):
                 raise Unreadable("a comment needs a line of its own; if the # is part of a value, put that in quotes")
             if command := parse(text, ioservers):
                 lines.append(Line(number, text, command))
-        except UnicodeDecodeError:
-            raise Mistake(f"{name}, line {number}: the file is not UTF-8; save it with that encoding") from None
         except Unreadable as error:
             mistakes.append(f"{name}, line {number}: {error}")
     if mistakes:
@@ -70,7 +69,7 @@ def read_script(path: Path, ioservers: Sequence[str]) -> Script:
     return Script(name, lines)
 
 
-def _content(path: Path) -> bytes:
+def _text(path: Path, name: str) -> str:
     try:
         with click.open_file(path, "rb") as file:
             content: bytes = file.read(_MOST_BYTES + 1)
@@ -78,7 +77,10 @@ def _content(path: Path) -> bytes:
         raise Mistake(f"cannot read {path}: {error.strerror}") from error
     if len(content) > _MOST_BYTES:
         raise Mistake(f"{path}: a script can have {_MOST_BYTES // 2**20} MB")
-    return content
+    try:
+        return plain_text(content)
+    except Unavailable as reason:
+        raise Mistake(f"{name}: {reason}") from None
 
 
 def patterns_read(scripts: Sequence[Script], ioservers: Sequence[str]) -> list[str]:

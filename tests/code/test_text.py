@@ -1,6 +1,5 @@
 """Encodings, and exact-match edits."""
 
-import codecs
 import random
 
 import pytest
@@ -20,12 +19,11 @@ MASKED = "password = ***"
     [
         (b"a\nb", b"a\nX\xc3\xa8\nb"),
         (b"\xef\xbb\xbfa\r\nb\r\n", b"\xef\xbb\xbfa\r\nX\xc3\xa8\r\nb\r\n"),
-        (b"a\x80\x81\rb\r", b"a\x80\x81\rX\xe8\rb\r"),
+        (b"a\rb\r", b"a\rX\xc3\xa8\rb\r"),
         (b"a\nb\r\nc\r\nd\n\r\n", b"a\nX\xc3\xa8\r\nb\r\nc\r\nd\n\r\n"),
-        (codecs.BOM_UTF16_BE + "a\r\nb".encode("utf-16-be"), codecs.BOM_UTF16_BE + "a\r\nXè\r\nb".encode("utf-16-be")),
     ],
 )
-def test_a_file_keeps_its_encoding_and_endings(before, after):
+def test_a_file_keeps_its_bom_and_endings(before, after):
     saved = Saved.of(before)
     assert saved.having(saved.lines).data == before
     assert saved.having((saved.lines[0], "Xè", *saved.lines[1:])).data == after
@@ -40,9 +38,13 @@ def test_any_lines_are_saved_as_they_are():
 
 
 def test_what_cannot_be_held_is_refused():
-    with pytest.raises(Refused, match=r"line 2 has '→'.*Windows-1252"):
-        Saved.of(b"\xe8").having(("è", "→"))
-    for data, reason in (b"a\0", "not text"), (b"a" * (MAX_BYTES + 1), "1 MB"), (b"\n" * MAX_LINES, "30,000 lines"):
+    for data, reason in (
+        ("a\ncaffè".encode("cp1252"), "line 2 is not UTF-8 text; save the file as UTF-8"),
+        ("a".encode("utf-16"), "line 1 is not UTF-8"),
+        ("a".encode("utf-16-le"), "line 1 is not UTF-8"),
+        (b"a" * (MAX_BYTES + 1), "1 MB"),
+        (b"\n" * MAX_LINES, "30,000 lines"),
+    ):
         with pytest.raises(Refused, match=reason):
             Saved.of(data)
 

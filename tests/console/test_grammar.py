@@ -138,8 +138,8 @@ def test_scripts_as_people_save_them(tmp_path, saved):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (SCRIPT.encode("utf-16"), "line 1: the file is not UTF-8"),
-        ("\nask caffè".encode("cp1252"), "line 2: the file is not UTF-8"),
+        (SCRIPT.encode("utf-16"), "line 1 is not UTF-8"),
+        ("\nask caffè".encode("cp1252"), "line 2 is not UTF-8"),
         (b'set a = "x # y"\nset a = 1 # on', "line 2: a comment needs a line of its own"),
         (b"\n# expect a = 1\n", "has no commands"),
         (b"gte a\nhelp\nwait", "line 1: .*`get`.*\n.*line 3: "),

@@ -38,7 +38,6 @@ SAVED = {
     "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "Windows-1252": lambda text: text.encode("cp1252"),
 }
-READ_AS_SAVED = {"UTF-16": {"skill", "hsyco", "project"}, "Windows-1252": {"skill", "hsyco"}}
 # The kind of file, what is typed in place of what, and the message. Without one, it reads as the clean file.
 TYPED = [
     ("settings", "timezone = Europe/Rome", "  TimeZone\xa0=\xa0europe/rome\xa0", ""),
@@ -96,7 +95,7 @@ def check(home, kind, data, message):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("way", SAVED)
 def test_however_it_is_saved(home, kind, way):
-    check(home, kind, SAVED[way](KINDS[kind].sample), "" if kind in READ_AS_SAVED.get(way, KINDS) else "UTF-8")
+    check(home, kind, SAVED[way](KINDS[kind].sample), "UTF-8" * (way in ("UTF-16", "Windows-1252")))
 
 
 @pytest.mark.parametrize(("kind", "clean", "typed", "message"), TYPED)

@@ -38,13 +38,10 @@ def odd(encoding="UTF-8", codec="utf-8", newline="\n", bom=""):
         odd(newline="\r"),
         odd("ISO-8859-1", "latin-1"),
         odd("windows-1252", "cp1252", "\r\n"),
-        odd("UTF-16", "utf-16-le", "\r\n", "\ufeff"),
-        odd("UTF-8", "utf-16-be", bom="\ufeff"),
-        odd("UTF-16", "utf-16-le"),
         odd("UTF-16", "utf-8"),
         odd(bom="\n"),
     ],
-    ids=range(10),
+    ids=range(7),
 )
 def test_any_spelling_loads_alike_and_is_saved_byte_for_byte(data):
     document = Document(data)
@@ -92,7 +89,8 @@ def test_an_element_that_is_moved_takes_its_namespace_along():
 TRICK = '<!DOCTYPE project [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><project title="&b;"/>'
 REFUSED = {
     "entities": (TRICK.encode(), "DOCTYPE"),
-    "entities in UTF-16": (TRICK.encode("utf-16"), "DOCTYPE"),
+    "entities in UTF-16": (TRICK.encode("utf-16"), "line 1 is not UTF-8"),
+    "UTF-16 without a BOM": (odd("UTF-16", "utf-16-le"), "is not UTF-8"),
     "entities in UTF-7": (b'<?xml version="1.0" encoding="utf-7"?>+ADwAIQ-DOCTYPE a><project/>', "not valid XML"),
     "external": (b'<!DOCTYPE project SYSTEM "other.dtd"><project/>', "DOCTYPE"),
     "behind an end tag": (b"</a><!DOCTYPE project><project/>", "not valid XML"),
@@ -104,7 +102,10 @@ REFUSED = {
     "open comments": (b"<project>" + b"<!--" * 500_000, "not valid XML"),
     "open tags": (b"<project>" + b'<a b="' * 100_000, "not valid XML"),
     "spaces": (b"<project" + b" " * 500_000 + b"x/>", "not valid XML"),
-    "undeclared encoding": (b'<project>\n<page title="\xe8"/></project>', "line 2 is not utf-8; save it as UTF-8"),
+    "undeclared encoding": (
+        b'<project>\n<page title="\xe8"/></project>',
+        "line 2 is not UTF-8 text; save the file as UTF-8",
+    ),
     "unknown encoding": (b'<?xml version="1.0" encoding="hex"?><project/>', "'hex' is not known"),
     "another root": (b"<html/>", "must be project"),
     "empty": (b"", "not valid XML"),

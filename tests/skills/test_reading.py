@@ -84,8 +84,6 @@ async def test_a_resource_comes_in_pages_masked_and_only_from_within_the_folder(
 def test_files_load_as_people_save_them(bench):
     saved = [
         PLAIN.encode("utf-8-sig"),
-        PLAIN.encode("utf-16"),
-        PLAIN.encode("cp1252"),
         PLAIN.replace("\n", "\r\n"),
         PLAIN.replace("\n", "\r"),
         PLAIN.replace("\n", " \t\n"),
@@ -117,9 +115,10 @@ def test_files_load_as_people_save_them(bench):
         (header("../a"), "must be up to 64 letters"),
         (header("a", "x" * 1025), "longer than 1024"),
         (header("[" * 2000), "not YAML"),
-        (b"\0\1", "not text"),
+        (b"\0\1", "not UTF-8 text"),
+        (PLAIN.encode("cp1252"), "it is not UTF-8 text"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_faulty_skill_is_reported_and_hides_no_other(bench, text, problem):
     bench.install("a", text)

@@ -17,7 +17,7 @@ from driver.rules.problems import Problem
 from driver.site.directory import Devices
 from driver.site.projects import document as project
 from driver.tools.history import tables
-from driver.tools.installation import ini
+from driver.tools.installation import configuration, ini
 from driver.tools.knowledge import document as knowledge
 from driver.tools.knowledge.folders import SiteFile, read_text
 from driver.tools.skills.library import Library
@@ -132,8 +132,7 @@ def _datasource(home, path):
 
 def _hsyco(home, path):
     file = ini.read(_config(home), ini.HSYCO)
-    problems = file.problem or (file.unread_lines and f"{file.unread_lines} lines are not key = value")
-    return _unless(problems and [problems], {setting.key.lower(): setting.value for setting in file.settings})
+    return _unless(configuration._notes(file), {setting.key.lower(): setting.value for setting in file.settings})
 
 
 def _attachment(home, path):

@@ -27,10 +27,17 @@ async def test_two_files_of_one_name_are_not_guessed_between(desk):
     assert (await desk("attachment_read", name=old.id)).endswith("\nold")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 async def test_text_reads_alike_however_it_was_saved(desk, encoding):
     desk.upload("a.xml", f"più 5 €\r\nkey {KEY}\rend\r\n".encode(encoding))
     assert (await desk("attachment_read")).endswith("in 3 lines\npiù 5 €\nkey ***\nend")
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("cp1252", 2)])
+async def test_another_encoding_is_named_as_the_cause(desk, encoding, line):
+    desk.upload("a.csv", "room\nCaffè".encode(encoding))
+    for text in await desk("attachment_read"), await desk("code_run", code="1", attachments="a.csv"):
+        assert f"line {line} is not UTF-8 text; save the file as UTF-8" in text
 
 
 @pytest.mark.parametrize("desk", ["limits.tool_result_bytes = 1024"], indirect=True)

@@ -42,7 +42,7 @@ async def test_a_script_reads_an_earlier_result_and_attachments(desk):
 
 
 async def test_rows_are_read_as_people_save_them_and_doubts_are_told(desk):
-    desk.upload("a.csv", "Consumi\r\n\r\nroom;kWh\r\nCaffè;1,5\r\nHall;-0,25\r\nTotale;1,25\r\n".encode("cp1252"))
+    desk.upload("a.csv", "Consumi\r\n\r\nroom;kWh\r\nCaffè;1,5\r\nHall;-0,25\r\nTotale;1,25\r\n".encode("utf-8-sig"))
     text = await desk("code_run", code="files[0].rows", attachments="a.csv")
     rows = '[{"room":"Caffè","kWh":1.5},{"room":"Hall","kWh":-0.25}]'
     notes = "a.csv: 2 rows, with the columns 'room | kWh'.\na.csv: Line 6, a total, is left out."

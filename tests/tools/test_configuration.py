@@ -60,7 +60,7 @@ async def test_settings_are_shown_without_secrets_or_comments(site, monkeypatch)
     call = await start(site, "# hunter-ours\nmqtt.user = anna\nmqtt.password_env = HUNTER_VARIABLE")
     shown = await call("config_get", limit=100)
     assert "hunt" not in shown.lower() and KEY[:9] not in shown and PASSWORD not in shown
-    assert "Lines of hsyco.ini that are not key = value, and not shown: 2." in shown
+    assert "Lines of hsyco.ini that are not key = value in UTF-8, and not shown: 3." in shown
     for row in (
         "aigen.ini | timezone | Europe/Rome",
         "aigen_profiles.ini | p.api_key | ***",

@@ -42,8 +42,8 @@ def test_a_sheet_reads_the_same_however_it_was_saved(tmp_path, text):
 @pytest.mark.parametrize(
     ("data", "problem"),
     [
-        (SHEET.encode("cp1252"), "catalog.csv is not UTF-8"),
-        (SHEET.encode("utf-16"), "catalog.csv is not UTF-8"),
+        (SHEET.encode("cp1252"), "is not UTF-8 text"),
+        (SHEET.encode("utf-16"), "catalog.csv: line 1 is not UTF-8"),
         (b"k.1,Door", "the first row must name the columns"),
         (b"name,lable\nk.1,Door", "column 'lable' is not one of"),
         (b"name,label\nk.1,Door, front", "line 2: more cells than columns"),

@@ -50,11 +50,17 @@ async def test_following_the_footers_gives_the_whole_file_across_long_lines(site
     assert list(read.values()) == lines
 
 
-async def test_a_file_reads_the_same_however_it_was_saved(site):
+async def test_a_file_in_another_encoding_is_named_but_a_log_is_read(site):
     for encoding in "utf-8-sig", "utf-16", "cp1252":
         write(site.home / f"{encoding}.TXT", "Caffè\r\nPerché €\r\n".encode(encoding))
-    found = await (await start(site))("file_search", query="PERCHÉ €")
-    assert found.count(".TXT | 2 | Perché €") == 3
+    write(site.home / "a.log", b"Caff\xe8\n" + "Perché €\n".encode())
+    call = await start(site)
+    found = await call("file_search", query="PERCHÉ €")
+    assert "utf-8-sig.TXT | 2 | Perché €" in found and "a.log | 2 | Perché €" in found
+    for name in "utf-16.TXT", "cp1252.TXT":
+        refusal = f"{name!r}: it is not UTF-8 text; save the file as UTF-8"
+        assert refusal in found and refusal in await call("file_read", path=name)
+    assert "1: Caff\ufffd\n" in await call("file_read", path="a.log")
 
 
 async def test_a_wrong_path_leads_to_the_right_one(site):

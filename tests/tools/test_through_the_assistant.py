@@ -12,7 +12,7 @@ from tests.support.web import Refusal
 async def test_a_script_turns_an_upload_into_a_download(web, stand_in):
     manager = await web.start(NO_TITLES)
     chat = await Chat.new(manager)
-    sent = await chat.upload("consumi.csv", "room;kWh\r\nCaffè;-1,5\r\nHall;20\r\n".encode("cp1252"))
+    sent = await chat.upload("consumi.csv", "room;kWh\r\nCaffè;-1,5\r\nHall;20\r\n".encode("utf-8-sig"))
     await chat.upload("later.txt")
     script = {"code": "files[0].rows.filter(row => row.kWh < 0)", "attachments": ["consumi.csv"], "save_as": "low.csv"}
     stand_in.script += use("attachment_list"), use("code_run", **script), Answer("Here.")

@@ -1,6 +1,5 @@
-"""A file's bytes as lines, and lines as bytes in the same encoding and with the same line endings."""
+"""A file's bytes as lines, and lines as bytes with the same BOM and line endings."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,15 +7,13 @@ from dataclasses import dataclass
 from typing import Self
 
 from datapoints.refusal import Refused
+from resolvers.errors import Unavailable
+from resolvers.text import exact_text
 
 MAX_BYTES = 1 << 20
 MAX_LINES = 30_000
 TOO_LARGE = f"the Code Editor takes up to {MAX_BYTES >> 20} MB and {MAX_LINES:,} lines in a file"
-_WINDOWS = "Windows-1252"
-# Python's own table lacks five bytes, which Windows passes through.
-_WINDOWS_LETTERS = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
-_WINDOWS_BYTES = codecs.charmap_build(_WINDOWS_LETTERS)
-_MARKS = {codecs.BOM_UTF8: "UTF-8", codecs.BOM_UTF16_LE: "UTF-16-LE", codecs.BOM_UTF16_BE: "UTF-16-BE", b"": "UTF-8"}
+_BOM = "\ufeff"
 
 Lines = tuple[str, ...]  # without their endings, so a text that ends in one has an empty last line
 
@@ -26,29 +23,25 @@ class Saved:
     data: bytes
     lines: Lines
     endings: Sequence[str]
-    mark: bytes
-    encoding: str
+    bom: str
     usual_ending: str
 
     @classmethod
     def of(cls, data: bytes) -> Self:
         if len(data) > MAX_BYTES:
             raise Refused("limit", TOO_LARGE)
-        mark = next(mark for mark in _MARKS if data.startswith(mark))
-        body, encoding = data[len(mark) :], _MARKS[mark]
         try:
-            text = body.decode(encoding)
-        except UnicodeDecodeError:
-            if encoding != "UTF-8":
-                raise Refused("invalid", "it is not text") from None
-            text, encoding = codecs.charmap_decode(body, "strict", _WINDOWS_LETTERS)[0], _WINDOWS
-        pieces = re.split(r"(\r\n?|\n)", text)
+            text = exact_text(data)
+        except Unavailable as reason:
+            raise Refused("invalid", str(reason)) from None
+        bom = _BOM * text.startswith(_BOM)
+        pieces = re.split(r"(\r\n?|\n)", text.removeprefix(bom))
         lines, endings = checked(pieces[::2]), pieces[1::2]
-        return cls(data, lines, endings, mark, encoding, Counter(endings or ["\n"]).most_common(1)[0][0])
+        return cls(data, lines, endings, bom, Counter(endings or ["\n"]).most_common(1)[0][0])
 
     def form(self) -> str:
         ending = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}[self.usual_ending]
-        return f"{self.encoding}{' with BOM' * bool(self.mark)}, {ending}"
+        return f"UTF-8{' with BOM' * bool(self.bom)}, {ending}"
 
     def having(self, lines: Lines) -> Self:
         """Where endings are mixed, the lines that stay keep theirs."""
@@ -60,17 +53,7 @@ class Saved:
         for index in range(1, len(pieces)):
             if pieces[index] == "\n" and pieces[index - 1].endswith("\r"):
                 pieces[index] = "\r"  # or the two would read as one ending
-        text = "".join(pieces)
-        try:
-            is_windows = self.encoding == _WINDOWS
-            body = (
-                codecs.charmap_encode(text, "strict", _WINDOWS_BYTES)[0] if is_windows else text.encode(self.encoding)
-            )
-        except UnicodeEncodeError as error:
-            line = len(re.findall(r"\r\n?|\n", text[: error.start])) + 1
-            reason = f"line {line} has {text[error.start]!r}, which this file's encoding, {self.encoding}, cannot hold"
-            raise Refused("invalid", reason) from None
-        return self.of(self.mark + body)
+        return self.of("".join([self.bom, *pieces]).encode())
 
 
 def checked(lines: Sequence[str]) -> Lines:

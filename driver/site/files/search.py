@@ -13,6 +13,7 @@ from resolvers.errors import Unavailable
 
 _BEFORE, _SHOWN = 80, 240
 _MAX_KEPT = 2_000
+_REFUSALS_SHOWN = 3
 
 
 class Search(NamedTuple):
@@ -43,7 +44,8 @@ class _TimeIsUp(BaseException):
 
 
 def search(documents: Iterable[Document], wanted: Search, *, is_one: bool) -> Findings:
-    findings, total, unreadable, place = Findings(), 0, 0, "before the first file"
+    findings, total, place = Findings(), 0, "before the first file"
+    refusals = []
     kept = range(wanted.offset, wanted.offset + min(wanted.limit, _MAX_KEPT))
     try:
         with _alarm(wanted.seconds):
@@ -58,15 +60,16 @@ def search(documents: Iterable[Document], wanted: Search, *, is_one: bool) -> Fi
                             total += 1
                             findings.counts[document.name] += 1
                     findings.searched += 1
-                except Unavailable:
+                except Unavailable as refusal:
                     if is_one:
                         raise
-                    unreadable += 1
+                    refusals.append(str(refusal))
     except _TimeIsUp:
         advice = "use a simpler pattern or plain text" if wanted.is_regex else "give a narrower path"
         findings.gaps.append(f"the search was stopped after {wanted.seconds:g} s, {place}; {advice}")
-    if unreadable:
-        findings.gaps.append(f"{unreadable} of the files could not be read")
+    if refusals:
+        reasons = "; ".join(refusals[:_REFUSALS_SHOWN]) + "; …" * (len(refusals) > _REFUSALS_SHOWN)
+        findings.gaps.append(f"{len(refusals)} of the files could not be read ({reasons})")
     return findings
 
 

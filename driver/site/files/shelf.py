@@ -99,7 +99,7 @@ class Shelf:
     def _document(self, path: Path) -> Document:
         name = self.reach.name_of(path)
         is_log = is_named_as_log(name, Path(os.path.realpath(path)))
-        return Document(name, partial(saved_text, self.reach, path), self.secrets, is_log)
+        return Document(name, partial(saved_text, self.reach, path, is_log=is_log), self.secrets, is_log)
 
     def _settings_file(self, name: str) -> Document:
         return Document(name, partial(io.StringIO, self.settings[name]), None)

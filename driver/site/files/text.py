@@ -1,6 +1,5 @@
 """A file's text, masked before anything pages or searches it."""
 
-import codecs
 import io
 import os
 import re
@@ -19,33 +18,22 @@ from resolvers.limits import MB
 MAX_FILE_MB = 1024
 BLOCK = 1 << 20
 MAX_LINE = 4 << 20
+_NOT_TEXT = "it is not UTF-8 text; save the file as UTF-8"
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("windows", _as_windows_text)
-
-
-def decoded(file: io.BufferedReader) -> TextIO:
-    """UTF-8 or UTF-16, and Windows-1252 where it is neither. Every line ends in LF."""
-    head = file.peek(1024)[:1024]
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return io.TextIOWrapper(file, "utf-16", "replace")
-    if b"\0" in head:
-        raise Unavailable("it is not text")
-    return io.TextIOWrapper(file, "utf-8-sig", "windows")
-
-
 @contextmanager
-def saved_text(reach: Reach, path: Path) -> Iterator[TextIO]:
+def saved_text(reach: Reach, path: Path, *, is_log: bool = False) -> Iterator[TextIO]:
+    """Every line ends in LF. Nobody can save a log again, so what is not UTF-8 in one is marked, and not refused."""
     with reach.open(path) as file:
         if os.fstat(file.fileno()).st_size > MAX_FILE_MB * MB:
             raise Unavailable(f"it is larger than {MAX_FILE_MB} MB")
-        yield decoded(file)
+        if b"\0" in file.peek(1024)[:1024]:
+            raise Unavailable(_NOT_TEXT)
+        try:
+            yield io.TextIOWrapper(file, "utf-8-sig", "replace" if is_log else "strict")
+        except UnicodeDecodeError:
+            raise Unavailable(_NOT_TEXT) from None
 
 
 def is_named_as_log(name: str, real: Path) -> bool:

@@ -12,6 +12,8 @@ from lxml import etree
 from datapoints.refusal import Refused, excerpt
 from driver.site.projects.markup import ATTRIBUTE, MARKUP, Spelling
 from providers.messages import Json
+from resolvers.errors import Unavailable
+from resolvers.text import exact_text
 
 Element = etree._Element
 
@@ -21,10 +23,8 @@ MAX_BYTES = 4 * 2**20
 MAX_DEPTH = 32
 MAX_ELEMENTS = 20_000
 MAX_ATTRIBUTES = 256
-_WIDEST_CHARACTER = len("&quot;".encode("utf-32-le"))
+_WIDEST_CHARACTER = len("&#1114111;")
 
-# Unlike utf-16 and utf-8-sig, these codecs leave the BOM in the text, and so it is saved again.
-_BY_FIRST_BYTES = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{1,100}?encoding\s*=\s*["']([\w.-]{1,40})["']""")
 _DECLARATION = re.compile(r"\ufeff?\s*(<\?xml\s[^>]*\?>)?")
 
@@ -93,16 +93,14 @@ def as_node(element: Element, is_known: Callable[[Element], bool] = lambda child
 
 
 def _decoded(data: bytes) -> tuple[str, str]:
-    wide = (name for name in _BY_FIRST_BYTES if data.startswith(("\ufeff".encode(name), "<".encode(name))))
-    declared = match[1].decode() if (match := _DECLARED.match(data)) else "utf-8"
+    """With its encoding, which is the one that it declares, as other programs that read it will take it."""
+    declared = match[1].decode() if (match := _DECLARED.match(data)) else "UTF-8"
     try:
         # A file that was saved as UTF-8 since may still declare UTF-16.
-        encoding = next(wide, None) or ("utf-8" if codecs.lookup(declared).name.startswith("utf") else declared)
-        return data.decode(encoding), encoding
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        advice = "save it as UTF-8, or name its encoding in the XML declaration"
-        raise Refused("invalid", f"line {line} is not {encoding}; {advice}") from None
+        encoding = "UTF-8" if codecs.lookup(declared).name.startswith("utf") else declared
+        return exact_text(data, encoding), encoding
+    except Unavailable as reason:
+        raise Refused("invalid", str(reason)) from None
     except (LookupError, UnicodeError):
         raise Refused("invalid", f"its encoding {excerpt(declared)} is not known; save it as UTF-8") from None
 

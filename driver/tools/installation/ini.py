@@ -8,7 +8,7 @@ from typing import NamedTuple
 from driver.config import profiles, properties, settings
 from driver.config.load import Config
 from driver.config.properties import ConfigError
-from driver.site.files.text import decoded, printable
+from driver.site.files.text import printable
 from driver.tools.installation.masking import masked
 from resolvers.errors import Unavailable
 from resolvers.limits import MB
@@ -65,14 +65,14 @@ def _ours(config: Config, name: str) -> Iterator[Setting | None]:
 
 
 def _hsyco(config: Config) -> Iterator[Setting | None]:
-    """Its syntax is not published. This takes Java properties, and gives None for a line that is something else."""
+    """Its syntax is not published. This takes Java properties in UTF-8, and gives None for any other line."""
     paths = [path for path in (config.root / "config" / HSYCO, config.root / HSYCO) if path.is_file()]
     if not paths:
         raise Unavailable("there is none in hsyco.root or its config folder, so HSYCO's own settings are unknown")
-    with max(paths, key=os.path.getmtime).open("rb") as file:
+    with max(paths, key=os.path.getmtime).open(encoding="utf-8-sig", errors="replace") as file:
         if os.fstat(file.fileno()).st_size > _MAX_MB * MB:
             raise Unavailable(f"it is larger than {_MAX_MB} MB")
-        lines = enumerate(map(str.strip, decoded(file)), 1)
+        lines = enumerate(map(str.strip, file), 1)
         for number, line in lines:
             pieces = []
             while (len(line) - len(line.rstrip("\\"))) % 2:
@@ -80,7 +80,7 @@ def _hsyco(config: Config) -> Iterator[Setting | None]:
                 _, line = next(lines, (0, ""))
             line = "".join([*pieces, line])
             if line and not line.startswith(("#", "!", ";", "//", "[")):
-                pair = _PAIR.fullmatch(line)
+                pair = None if "\ufffd" in line else _PAIR.fullmatch(line)
                 yield Setting(number, pair[1], _ESCAPE.sub(_unescaped, pair[2])) if pair else None
 
 

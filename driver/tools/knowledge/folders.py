@@ -9,6 +9,7 @@ from typing import NamedTuple
 from resolvers.errors import Unavailable
 from resolvers.guard import FileGuard
 from resolvers.limits import MB
+from resolvers.text import plain_text
 
 FILE_MB, TOTAL_MB, MOST_FILES, MOST_ENTRIES = 2, 20, 2_000, 20_000
 _TEXT = (".md", ".markdown", ".txt")
@@ -97,8 +98,6 @@ def read_text(guard: FileGuard, file: SiteFile) -> str:
     except Unavailable:
         raise Unavailable(PRIVATE) from None
     try:
-        if b"\0" not in data:
-            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError:
-        pass
-    raise Unavailable("not saved as UTF-8")
+        return plain_text(data)
+    except Unavailable:
+        raise Unavailable("not saved as UTF-8") from None

@@ -12,9 +12,10 @@ from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.session.holdings import workspace_of
 from driver.tools.session.spreadsheets import SUFFIXES, for_spreadsheet
-from driver.tools.session.texts import blocks, text_of
+from driver.tools.session.texts import blocks
 from driver.tools.tool import ToolError
 from resolvers.errors import Unavailable
+from resolvers.text import plain_text
 
 _MARKDOWN = re.compile(r"[\[\]`&~]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -43,7 +44,7 @@ class Maker:
         if isinstance(content, bytes) and not is_table:
             return name, content
         try:
-            text = content if isinstance(content, str) else text_of(content)
+            text = content if isinstance(content, str) else plain_text(content)
         except Unavailable as reason:
             raise ToolError(f"{name}: {reason}") from None
         text = "".join(map(mask, blocks(text)))

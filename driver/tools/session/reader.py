@@ -8,16 +8,16 @@ from driver.site.files.names import mime_of
 from driver.site.privacy import masked_for
 from driver.site.visitors import Person
 from driver.tools.presenter import Presenter
-from driver.tools.session.texts import Part, blocks, page, text_of
+from driver.tools.session.texts import Part, blocks, page
 from driver.tools.tool import Result, ToolError
 from driver.tools.workspace import Workspace
 from resolvers.errors import Unavailable
 from resolvers.files import DOCUMENTS, IMAGES, Files, Unsuitable, format_of
 from resolvers.limits import MB
+from resolvers.text import plain_text
 
 # A secret across the end of an extract would not be recognised, so its last characters are given up.
 _MARGIN = 4_000
-_BINARY = "it is binary, or text with NUL bytes, and not a known image or document type"
 
 
 class Extract(NamedTuple):
@@ -53,9 +53,9 @@ class Reader:
         """All of a text file, and about so many characters of a document. Raises Unavailable."""
         if not (suffix := format_of(name, data)):
             try:
-                return Extract(await asyncio.to_thread(lambda: self._masked(text_of(data), owner)), True)
-            except Unavailable:
-                raise Unsuitable(_BINARY) from None
+                return Extract(await asyncio.to_thread(lambda: self._masked(plain_text(data), owner)), True)
+            except Unavailable as reason:
+                raise Unsuitable(f"it is no known image or document type, and {reason}") from None
         if suffix not in DOCUMENTS:
             raise Unsuitable("it is a picture" if suffix in IMAGES else "it is audio")
         raw = await self._files.extracted(suffix, data, characters + _MARGIN)

@@ -1,11 +1,9 @@
 """Long text, in pieces."""
 
-import io
 from collections.abc import Iterator
 
 from pydantic import Field
 
-from driver.site.files.text import decoded
 from driver.tools.tool import Arguments
 from driver.tools.wording import counted
 from resolvers.files import MAX_TEXT_CHARACTERS
@@ -18,11 +16,6 @@ class Part(Arguments):
     as_text: bool = Field(False, description="A document's text, in place of the document")
     limit: int = Field(MAX_TEXT_CHARACTERS, ge=1, description="Characters")
     offset: int = Field(0, description="Characters to skip; -500 is the last 500")
-
-
-def text_of(data: bytes) -> str:
-    """Raises Unavailable if it is no text."""
-    return decoded(io.BufferedReader(io.BytesIO(data))).read()
 
 
 def blocks(text: str) -> Iterator[str]:
