@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, NamedTuple, Self
 
 _shared_draft = threading.Lock()
 # Files that are to be set aside as soon as the disk allows, with their new names.
@@ -18,6 +18,19 @@ _unmoved: dict[Path, Path] = {}
 
 class StateError(Exception):
     """The state folder cannot be used. The message says why."""
+
+
+class Version(NamedTuple):
+    """Differs once a file has been changed or replaced."""
+
+    inode: int
+    size: int
+    modified: int
+    touched: int  # also by a change of owner or mode, or a copy that keeps the time
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> Self:
+        return cls(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @contextmanager
@@ -86,13 +99,12 @@ def sweep(folder: Path) -> None:
             draft.unlink()
 
 
-def version_of(path: Path) -> tuple[int, ...] | None:
-    """Differs once the file has been changed or replaced. None if it cannot be seen."""
+def version_of(path: Path) -> Version | None:
+    """None if it cannot be seen."""
     try:
-        status = path.stat()
+        return Version.of(path.stat())
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def is_read_only(path: Path) -> bool:

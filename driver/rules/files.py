@@ -15,6 +15,7 @@ from driver.rules.parser import parse_file
 from driver.rules.problems import Problem
 from driver.rules.rule import Rule
 from driver.sandbox.sandbox import Killed, Sandbox, ScriptError
+from state.disk import Version
 
 MAX_BYTES = 1 << 20
 _EXCERPT = re.compile(r"""(?:^|(?<=found ))(['"]).*\1""")
@@ -24,7 +25,7 @@ _CURLY_QUOTE = re.compile("[\u2018-\u201f]")
 class Listing(NamedTuple):
     """Two listings differ when a file was saved, added or removed between them."""
 
-    files: list[tuple[str, tuple[int, ...]]]
+    files: list[tuple[str, Version]]
     unmatched: list[str]
 
 
@@ -69,7 +70,7 @@ async def _add_checked(loaded: Loaded, entries: list[Rule | Problem], sandbox: S
 
 
 def _list(home: Path, patterns: list[str]) -> Listing:
-    files: dict[tuple[int, int], tuple[str, tuple[int, ...]]] = {}
+    files: dict[tuple[int, int], tuple[str, Version]] = {}
     unmatched = []
     for pattern in patterns:
         matched = False
@@ -78,8 +79,7 @@ def _list(home: Path, patterns: list[str]) -> Listing:
             with suppress(OSError):
                 status = (home / name).stat()
                 if stat.S_ISREG(status.st_mode) and not name.endswith("~"):
-                    version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-                    files.setdefault((status.st_dev, status.st_ino), (os.path.normpath(name), version))
+                    files.setdefault((status.st_dev, status.st_ino), (os.path.normpath(name), Version.of(status)))
                     matched = True
         if not matched:
             unmatched.append(pattern)

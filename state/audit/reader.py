@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import groupby
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from state import database
 from state.audit.filters import Filter
 from state.audit.format import VERSION, Summary
 from state.daily import DailyFiles, Part
-from state.disk import StateError
+from state.disk import StateError, Version, version_of
 from state.history.format import DAY, day_of
 
 T = TypeVar("T")
@@ -154,10 +155,6 @@ def _totals(file: sqlite3.Connection, wanted: Filter) -> Totals:
     return Totals(*file.execute(query, values).fetchone())
 
 
-def _version_of(part: Part) -> int | None:
+def _version_of(part: Part) -> Version | None:
     """None while the file is being written."""
-    try:
-        is_open = part.path.with_name(f"{part.path.name}-wal").exists()
-        return None if is_open else part.path.stat().st_mtime_ns
-    except OSError:
-        return None
+    return None if version_of(Path(f"{part.path}-wal")) else version_of(part.path)

@@ -15,7 +15,7 @@ from datapoints.refusal import Refused, excerpt
 from driver.changes import Signal
 from driver.config.load import Config
 from driver.site.projects.document import KEY, MAX_BYTES, Document, Element
-from state.disk import is_read_only, replace_shared
+from state.disk import Version, is_read_only, replace_shared
 
 NAME = re.compile(r"\w[\w.-]{0,63}")
 _CACHED = 16
@@ -92,7 +92,7 @@ class Projects:
             if not (path := self._find(name)):
                 return None
             status, known = path.stat(), self._cache.get(name)
-            identity = path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            identity = path, Version.of(status)
             if known and known.identity == identity:
                 return known
             is_settled = abs(time.time() - status.st_ctime) > _UNSETTLED_SECONDS

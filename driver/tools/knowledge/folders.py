@@ -10,6 +10,7 @@ from resolvers.errors import Unavailable
 from resolvers.guard import FileGuard
 from resolvers.limits import MB
 from resolvers.text import plain_text
+from state.disk import Version
 
 FILE_MB, TOTAL_MB, MOST_FILES, MOST_ENTRIES = 2, 20, 2_000, 20_000
 _TEXT = (".md", ".markdown", ".txt")
@@ -22,7 +23,7 @@ PRIVATE = "private or unreadable"
 class SiteFile(NamedTuple):
     path: Path
     target: Path  # where it really lies
-    version: tuple[int, ...]
+    version: Version
 
 
 class Listing:
@@ -88,7 +89,7 @@ class Listing:
         else:
             self._seen.add(target)
             self._bytes += status.st_size
-            self.files[name] = SiteFile(path, target, (status.st_ino, status.st_ctime_ns, status.st_size))
+            self.files[name] = SiteFile(path, target, Version.of(status))
 
 
 def read_text(guard: FileGuard, file: SiteFile) -> str:

@@ -14,6 +14,7 @@ from driver.config.load import Config
 from driver.tools.history.tables import Opened, opened
 from driver.tools.threads import IsLate, until_deadline
 from driver.tools.tool import ToolError
+from state.disk import version_of
 
 MOST_ROWS = 100_000
 MOST_COLUMNS = 100
@@ -88,13 +89,7 @@ def _cell(value: str | bytes | float | None, mask: Callable[[str], str]) -> str 
     return str(value) if value and abs(value) > _EXACT else value
 
 
-def _stamp(path: Path) -> list[tuple[int, ...]]:
-    """SQLite may write only to its log for a long time."""
-    stamps: list[tuple[int, ...]] = []
-    for file in path, Path(f"{path}-wal"):
-        try:
-            status = file.stat()
-        except OSError:
-            continue
-        stamps.append((status.st_ino, status.st_size, status.st_mtime_ns))
-    return stamps
+def _stamp(path: Path) -> object:
+    """SQLite may write only to its log for a long time. As root, it touches that log even to read."""
+    log = version_of(Path(f"{path}-wal"))
+    return version_of(path), log and log._replace(touched=0)
