@@ -66,7 +66,7 @@ class ChatFolder:
         """Returns a line for the log."""
         reason = error.strerror if isinstance(error, OSError) else error
         try:
-            aside = self.path.rename(disk.numbered_aside(self.path))
+            aside = self.path.rename(disk.aside_name(self.path))
         except OSError:
             return f"{self.path} cannot be read: {reason}"
         return f"{self.path} was set aside as {aside.name}: {reason}"

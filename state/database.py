@@ -3,7 +3,6 @@
 import logging
 import os
 import sqlite3
-import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from itertools import chain
@@ -78,7 +77,7 @@ def is_damage(error: Exception) -> bool:
 
 
 def set_aside(path: Path, error: Exception) -> None:
-    aside = path.with_name(f"{path.name}.{time.time_ns()}.damaged")
+    aside = disk.aside_name(path)
     for file in list(path.parent.glob(f"{path.name}-*")):
         file.rename(f"{aside}{file.name.removeprefix(path.name)}")
     path.rename(aside)

@@ -1,7 +1,6 @@
 """Writes that survive a crash, and that only the driver's user can read."""
 
 import errno
-import itertools
 import os
 import stat
 import threading
@@ -11,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, Self
 
+DAMAGED = ".damaged"  # ends the name of whatever has been set aside
 _shared_draft = threading.Lock()
 # Files that are to be set aside as soon as the disk allows, with their new names.
 _unmoved: dict[Path, Path] = {}
@@ -79,17 +79,16 @@ def replace(path: Path, data: bytes) -> None:
         file.write(data)
 
 
-def set_aside(path: Path, aside: Path | None = None) -> Path:
+def set_aside(path: Path) -> Path:
     """For a file that is damaged or from a later version, so that no save destroys it. Returns its new name."""
-    aside = _unmoved[path] = aside or path.with_name(f"{path.name}.{time.time_ns()}.damaged")
+    aside = _unmoved[path] = aside_name(path)
     with if_disk_allows():
         _move_aside(path)
     return aside
 
 
-def numbered_aside(path: Path) -> Path:
-    names = (path.with_name(f"{path.name}.damaged-{number}") for number in itertools.count(1))
-    return next(name for name in names if not name.exists())
+def aside_name(path: Path) -> Path:
+    return path.with_name(f"{path.name}.{time.time_ns()}{DAMAGED}")
 
 
 def sweep(folder: Path) -> None:

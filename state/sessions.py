@@ -75,7 +75,7 @@ class SessionStore:
                 loaded.conversations[path.stem] = self._read(path)
             except (Damaged, OSError) as error:
                 reason = error.strerror if isinstance(error, OSError) else error
-                aside = disk.set_aside(path, disk.numbered_aside(path))
+                aside = disk.set_aside(path)
                 loaded.problems.append(f"{path.name} was set aside as {aside.name}: {reason}")
         return loaded
 

@@ -135,7 +135,7 @@ class _Packer:
     def _copy_database(self, path: Path) -> bool:
         """False for any other file, and for a damaged one, which is taken as it is."""
         with path.open("rb") as file:
-            if file.read(len(_SQLITE)) != _SQLITE or path.suffix == ".damaged":
+            if file.read(len(_SQLITE)) != _SQLITE or path.suffix == disk.DAMAGED:
                 return False
         self._spare.unlink(missing_ok=True)
         deadline = time.monotonic() + _LOCK_DEADLINE

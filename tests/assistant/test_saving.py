@@ -86,7 +86,7 @@ async def test_damaged_files_are_set_aside_and_the_others_load(start, web, site,
     with pytest.raises(Refusal, match="damaged, and has been set aside"):
         await Chat.open(manager, chats[3].id)
     assert await listed(manager) == [first.id]
-    assert len(list(site.home.glob("state/assistant/manager/*.damaged-1"))) == caplog.text.count("set aside") == 4
+    assert len(list(site.home.glob("state/assistant/manager/*.damaged"))) == caplog.text.count("set aside") == 4
     assert "marker-text" not in caplog.text
 
 

@@ -117,7 +117,7 @@ async def test_a_damaged_file_is_set_aside_and_the_rest_load(site, caplog, damag
     (site.sessions / "bad.jsonl").write_bytes(damaged)
     client = await site.restart()
     assert await client.get("aigen.session.list") == "good"
-    assert (site.sessions / "bad.jsonl.damaged-1").read_bytes() == damaged
+    assert [aside.read_bytes() for aside in site.sessions.glob("bad.jsonl.*.damaged")] == [damaged]
     assert "bad.jsonl was set aside" in await client.get("aigen.warning")
     assert "bad.jsonl was set aside" in caplog.text
     assert "confidential" not in caplog.text
@@ -135,7 +135,7 @@ async def test_a_damaged_file_on_a_read_only_disk_stops_no_start_and_is_not_writ
         client = await site.start(session_persist=True)
     await client.ask("hello", "gate")
     await client.write("$mode!", "away")
-    assert [aside.read_text() for aside in path.parent.glob("*.damaged*")] == ["rubbish\n"]
+    assert [aside.read_text() for aside in path.parent.glob("*.damaged")] == ["rubbish\n"]
     assert '"format"' in path.read_text()
 
 
