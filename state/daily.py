@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from state import disk
 
-_PARTS = 8  # at the size limit, the oldest eighth goes
+_PARTS = 16
 _LARGEST_PART = 256_000_000
 _LONGEST_GAP = 31  # days; a longer one is taken for a step of the clock
 # On a disk too small for its limit, a folder stops growing in time to leave this share free. It may always have the
@@ -69,7 +69,7 @@ class DailyFiles:
             spare = free - max(int(disk_bytes * _LEFT_FREE), _LEAST_FREE)
             most = min(most, max(assured, sum(part.size for part in others) + spare))
             self.part_bytes = min(self.part_bytes, assured // _PARTS)
-        room = most - self.part_bytes
+        room = most - max(2 * self.part_bytes, current.size)  # its last batch takes a part past its size
         for part in reversed(others):
             is_old = part.number < first_kept
             room -= 0 if is_old else part.size

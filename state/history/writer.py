@@ -82,9 +82,11 @@ class Writer:
             database.set_aside(path, error)
 
     def close(self) -> None:
-        if self._file:
-            self._file.close()
-        self._file = None
+        file, self._file = self._file, None
+        if file:
+            file.close()
+            with suppress(OSError):
+                self._files.prune(file.part)  # sorting its inbox has made it larger
 
     def _add(self, day: date, records: list[Record], spans: list[Span], *, again: bool = True) -> None:
         part = self._file.part if self._file and self._file.part.day == day else self._files.part_for(day)

@@ -109,7 +109,7 @@ async def test_the_size_is_bounded(site):
     await site.stop()
     kept = [int(record["prompt"].split()[0]) for record in on_disk(site.home)]
     assert (kept, 20 < len(kept) < 70) == (list(range(89, 89 - len(kept), -1)), True)
-    assert sum(part.size for part in files(site.home).parts()) < 1_100_000
+    assert sum(part.size for part in files(site.home).parts()) <= 1_000_000
 
 
 async def test_a_full_disk_costs_no_turn_or_write_and_leaves_a_visible_gap(

@@ -80,7 +80,7 @@ def test_old_days_go(tmp_path):
 def test_a_cap_reached_within_a_day_drops_the_oldest(tmp_path):
     files = files_of(tmp_path, 30, 1)
     write(files, *([change(batch * 100 + n, value="x" * 100) for n in range(100)] for batch in range(150)))
-    assert 600_000 < sum(path.stat().st_size for path in files.folder.iterdir()) < 1_100_000
+    assert 600_000 < sum(path.stat().st_size for path in files.folder.iterdir()) <= 1_000_000
     times = [record.time - START for record in read(files)]
     assert times == list(range(times[0], 15_000))
     assert [record.time - START for record in read(files, newest_first=True, most=2500)] == times[::-1][:2500]
@@ -101,3 +101,11 @@ def test_the_folder_may_be_deleted_between_runs(tmp_path):
     assert read(files) == []
     write(files, [change(2)])
     assert read(files) == [change(2)]
+
+
+@pytest.mark.parametrize("rows", range(50, 1000, 110))
+def test_the_cap_holds_whenever_the_writer_stops(tmp_path, rows):
+    files = files_of(tmp_path, 30, 1)
+    for run in range(5000 // rows):
+        write(files, [change(run * rows + n, value="x" * 200) for n in range(rows)])
+        assert sum(part.size for part in files.parts()) <= 1_000_000

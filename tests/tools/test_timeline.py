@@ -245,6 +245,15 @@ async def test_an_overflow_is_logged_once_and_admitted(house, monkeypatch, caplo
     assert caplog.text.count("the timeline is losing records") == 1
 
 
+async def test_a_burst_larger_than_the_cap_keeps_its_newest_changes(house):
+    await house.start("timeline.max_mb = 1", note="")
+    for number in range(3000):
+        house.report(note=f"{number:x<500}")
+    assert "2999x" in await house.ask(pattern="k.note")
+    await house.site.stop()
+    assert 500_000 < sum(file.stat().st_size for file in house.files()) <= 1_000_000
+
+
 @pytest.mark.parametrize("days_later", [0, 1])
 async def test_a_damaged_file_is_set_aside_and_named(house, days_later, caplog):
     await house.start(contact_1="0")

@@ -25,6 +25,7 @@ MAX_WAITING = 200_000
 MAX_VALUE = 500
 _BATCH = 1_000
 _LARGEST_BATCH = 20_000
+_LONG_RECORD_BYTES = 2 * MAX_VALUE
 _MAX_SPANS = 10_000
 _HEARTBEAT = 60 * SECOND
 # A host does not say which of its first reports are old news. Those that come this soon after the start are.
@@ -168,8 +169,9 @@ class Timeline:
         if must_write or self._waiting or abs(now - self._last_write) >= _HEARTBEAT:
             start = self._last_write if self.batches.failure else start  # so that one failure is one gap
             self._last_write, records, self._waiting = now, self._waiting, []
-            for first in range(0, len(records) or 1, _LARGEST_BATCH):
-                await self._write(records[first : first + _LARGEST_BATCH], start, now)
+            most = min(_LARGEST_BATCH, self.files.part_bytes // _LONG_RECORD_BYTES + 1)
+            for first in range(0, len(records) or 1, most):
+                await self._write(records[first : first + most], start, now)
 
     async def _write(self, records: list[Record], start: int, stop: int) -> None:
         spans, self.unwritten = self.unwritten, []
