@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from tests.support.running import PATIENCE, Running
+from tests.support.services import installed
 from tests.support.time import until
 
 
@@ -49,11 +50,24 @@ class Warped(Running):
             file.write(struct.pack("dd", self._wall, self._steady))
 
 
-class Unhurried(Warped):
-    """The same interface on the untouched process, with its own event loop, where every wait takes its time."""
+class Untouched(Warped):
+    """The same interface on the process as it is installed. libfaketime steps its time of day, and no wait is skipped."""
 
     def __init__(self, site):
-        Running.__init__(self, site)
+        self._file, self._wall = site.home.with_name("offset"), 0.0
+        self._write()
+        environment = {
+            "LD_PRELOAD": installed("programs", "lib/faketime/libfaketimeMT.so.1"),
+            "FAKETIME_TIMESTAMP_FILE": self._file,
+            "FAKETIME_NO_CACHE": 1,
+            "FAKETIME_DONT_FAKE_MONOTONIC": 1,
+            "NO_FAKE_STAT": 1,
+        }
+        Running.__init__(self, site, through=["env", *(f"{name}={value}" for name, value in environment.items())])
 
     async def skip(self, seconds):
         pass
+
+    def _write(self):
+        (draft := self._file.with_suffix(".new")).write_text(f"{self._wall:+.0f}")
+        draft.replace(self._file)

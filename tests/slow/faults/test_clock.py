@@ -12,6 +12,7 @@ from tests.support import audit
 from tests.support.cameras import ROME, keys, own_file
 from tests.support.chat import NO_TITLES, Chat
 from tests.support.time import until
+from tests.support.warped import Untouched
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
@@ -48,6 +49,7 @@ def earlier_days(home):
     return paths
 
 
+@pytest.mark.parametrize("warped", [Untouched], indirect=True)
 async def test_a_wrong_clock_prunes_nothing_and_its_data_jams_nothing(web, warped, site, stand_in):
     with SimCamera(gop=3) as camera:
         retention = f"log.days = {DAYS}\ntimeline.days = {DAYS}\naudit.days = {DAYS}\n"
@@ -63,18 +65,21 @@ async def test_a_wrong_clock_prunes_nothing_and_its_data_jams_nothing(web, warpe
         for request in "HOST k.*", "STATE k.a = 1":
             assert await host.request(request) == "OK"
         host.close()  # the timeline notes its outage all along
-        turns = 2
+        turns, timeline = 2, DailyFiles(site.home / "state/timeline", ".sqlite", DAYS, 1)
+
+        def recorded():
+            return sum(path.stat().st_size for path in recordings.rglob("*.ts"))
 
         async def all_is_well():
             nonlocal turns
-            written = len(list(recordings.rglob("*.ts")))
-            await warped.skip(6)
             values, turns = await warped.line.ask("cam:a"), turns + 1
             assert (values["status"], values["warning"]) == ("idle", "")
             shown = datetime.strptime(site.prompt[-20:-1], "%Y-%m-%d %H:%M:%S").replace(tzinfo=ROME)
             assert "latest" in site.prompt and abs(shown.timestamp() - warped.now) < 120
-            await until(lambda: len(list(recordings.rglob("*.ts"))) > written)
+            before = recorded()
+            await until(lambda: recorded() > before)
             await until(lambda: len(audit.on_disk(site.home)) == turns)
+            await until(lambda: timeline.parts()[-1].day == datetime.fromtimestamp(warped.now, UTC).date())
             assert await warped.line.get("aigen.session.old.turn") == "1"
             assert [path for path in kept if not path.exists()] == []
 
@@ -84,7 +89,7 @@ async def test_a_wrong_clock_prunes_nothing_and_its_data_jams_nothing(web, warpe
                 warped.set(instant)
                 await all_is_well()
                 assert (await Chat.open(manager, chat.id)).lines == chat.lines
-        days = {part.day for part in DailyFiles(site.home / "state/timeline", ".sqlite", DAYS, 1).parts()}
+        days = {part.day for part in timeline.parts()}
         assert len(days) <= DAYS + 7 and date(1970, 1, 1) in days
 
         kept += [own_file(recordings, 2)]
@@ -97,6 +102,32 @@ async def test_a_wrong_clock_prunes_nothing_and_its_data_jams_nothing(web, warpe
             await all_is_well()
             assert (await Chat.open(manager, chat.id)).lines == chat.lines
         await warped.stop()
+
+
+@pytest.mark.parametrize("warped", [Untouched], indirect=True)
+async def test_a_step_in_mid_turn_neither_ends_a_deadline_nor_puts_it_off(site, warped, stand_in):
+    site.configure("", "p.timeout = 5")
+    line = await warped.start()
+
+    async def turn_across(step, *, is_answered):
+        gate = asyncio.Event()
+        stand_in.requests.clear()
+        stand_in.respond = lambda _: Answer("Still here.", gate=gate)
+        await line.write("aigen.session.s.send", "hello")
+        await until(lambda: stand_in.requests)
+        warped.set(warped.now + step)
+        assert await line.get("aigen.session.s.status") == "thinking"
+        if is_answered:
+            gate.set()
+        values = await line.finished("s")
+        gate.set()
+        return values
+
+    for step in YEAR, -YEAR:
+        assert (await turn_across(step, is_answered=True))["response"] == "Still here."
+    assert "5 s" in (await turn_across(-YEAR, is_answered=False))["error"]
+    assert (await turn_across(YEAR, is_answered=True))["response"] == "Still here."
+    await warped.stop()
 
 
 async def test_caps_pauses_timers_and_expiry_go_by_the_time_that_passes(site, warped, stand_in):

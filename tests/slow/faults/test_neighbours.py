@@ -13,7 +13,7 @@ from tests.support.neighbours import Link, MediaMtx, Mosquitto, RemoteApi, Seria
 from tests.support.processes import footprint, sandboxes
 from tests.support.site import last_line
 from tests.support.time import until
-from tests.support.warped import Unhurried
+from tests.support.warped import Untouched
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
@@ -210,7 +210,7 @@ async def test_the_javascript_process_dies_at_rest_and_in_mid_run(prepare, warpe
     await warped.stop()
 
 
-@pytest.mark.parametrize("warped", [Unhurried], indirect=True)
+@pytest.mark.parametrize("warped", [Untouched], indirect=True)
 async def test_everything_fails_at_once(prepare, warped, stand_in):
     neighbours = await prepare(Mosquitto, MediaMtx, SimulatedCamera, RemoteApi, Link, SerialPort, rules=RULES)
     line = await warped.start()
