@@ -51,7 +51,7 @@ class Warped(Running):
 
 
 class Untouched(Warped):
-    """The same interface on the process as it is installed. libfaketime steps its time of day, and no wait is skipped."""
+    """The process as it is installed. libfaketime steps its time of day, and no wait is skipped."""
 
     def __init__(self, site):
         self._file, self._wall = site.home.with_name("offset"), 0.0
