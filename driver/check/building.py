@@ -86,7 +86,7 @@ async def _try_link(config: Config) -> Finding:
     if not config.line.address:
         cause = "it needs line.listen and line.password"
     else:
-        cause = "it is not connected" if status else "it can be tried only while the driver runs"
+        cause = "it is not connected, or does not answer" if status else "it can be tried only while the driver runs"
     advice = "without it HSYCO gets no answers and no commands; `aigen hsyco-link` writes it out"
     return Finding("warning", "HSYCO link", f"{cause}; {advice}")
 

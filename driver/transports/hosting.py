@@ -29,6 +29,7 @@ class Host:
     def __init__(self, table: Table, origin: str, send: Callable[[bytes], None]) -> None:
         self._table, self._source, self._send = table, Source(origin, is_host=True), send
         self._link_id = ""
+        self.is_silent = False  # since a command of the link's passed its deadline
         self._patterns: set[Pattern] = set()
         self._numbers = map(str, count(1))
         self._waiting: dict[str, tuple[asyncio.Future[Refused | None], asyncio.TimerHandle]] = {}
@@ -76,11 +77,16 @@ class Host:
         """The host's answer, which may be late."""
         if self._link_id:
             self._link_outage.ended(f"the HSYCO link {self._link_id} answers again")
+        if self.is_silent:
+            self.is_silent = False
+            self._publish_link()
         self._settle(number, refusal)
 
     def _give_up(self, number: str, name: str) -> None:
         if self._link_id:
             self._link_outage.failed(f"the HSYCO link {self._link_id} is connected, but does not answer")
+            self.is_silent = True
+            self._publish_link()
         silence = f"the host of {name} did not answer in {ANSWER_DEADLINE} s; it may yet act"
         self._settle(number, Unconfirmed(silence))
 
@@ -110,7 +116,8 @@ class Host:
         return _link_outages.setdefault(self._table, OutageLog(log))
 
     def _publish_link(self) -> None:
-        self._table.commit({LINK_STATUS: "online" if self._table.hosts.links else "offline"}, origins.DRIVER)
+        answers = any(isinstance(link, Host) and not link.is_silent for link in self._table.hosts.links)
+        self._table.commit({LINK_STATUS: "online" if answers else "offline"}, origins.DRIVER)
 
 
 def _is_stopping() -> bool:

@@ -12,7 +12,7 @@ from driver.web.api import feed
 from driver.web.status.following import following
 
 _LINKS = {"hsyco": "HSYCO", "mqtt": "MQTT", "pool": "MQTT pool", "serial": "Serial port"}
-_NO_LINK = "The link inside HSYCO has not connected, so commands cannot reach it"
+_NO_LINK = "The link inside HSYCO is not connected or does not answer, so commands cannot reach it"
 
 
 class Part(TypedDict):

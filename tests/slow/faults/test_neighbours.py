@@ -156,8 +156,10 @@ async def test_a_frozen_link_fails_its_commands_and_is_logged_once(prepare, warp
         while not refusal.done():
             await warped.skip(2)
         assert "did not answer" in refusal.result()
+        assert await line.get(link.status) == "offline"
     link.relay.flowing.set()
     await line.write("k.light.1", "1")
+    assert await line.get(link.status) == "online"
     assert link.written == ["1", "late", "late", "late", "1"]
     await until(lambda: len(warped.log) > start + 1)
     assert levels(await warped.news(start), link) == ["ERROR", "INFO"]
