@@ -43,6 +43,11 @@ class Owner(Protocol):
         """Accept the command or raise Refused."""
 
 
+class ReadOnly:
+    def command(self, name: str, value: str, origin: str) -> None:
+        raise Refused("readonly", f"{name} can only be read")
+
+
 @dataclass(slots=True, eq=False)
 class Source:
     """One connection over which the outside reports values. They are stale once it is lost."""

@@ -5,9 +5,9 @@ from contextlib import AsyncExitStack
 from datapoints.table import Table
 from driver.config.load import Config
 from driver.ioserver.server import IOServer
-from driver.site.status import Connect, Status
 from driver.tasks import Tasks
 from driver.transports.line import Pictures
+from driver.transports.reconnecting import Connect, Status
 
 
 def keep_connections(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from datapoints import origins
 from datapoints.hosts import LINK_STATUS
-from datapoints.table import Table
+from datapoints.table import ReadOnly, Table
 from driver.clock import Clock
 from driver.config.guarding import guard_of
 from driver.config.load import Config
@@ -27,7 +27,6 @@ from driver.site.cameras.pictures import Pictures
 from driver.site.directory import Directory
 from driver.site.history.dataloggers import Dataloggers
 from driver.site.history.timeline import Timeline
-from driver.site.status import ReadOnly
 from driver.site.ui import UiAttributes
 from driver.site.variables import Variables, kept_variables
 from driver.site.visitors import Visitors

@@ -4,9 +4,8 @@ from collections.abc import Collection
 from datetime import UTC
 from typing import get_args
 
-from datapoints.table import Table
+from datapoints.table import ReadOnly, Table
 from driver.clock import Clock
-from driver.site.status import ReadOnly
 from driver.site.visitors import Role
 from state.chat import Totals
 

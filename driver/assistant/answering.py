@@ -17,10 +17,10 @@ from driver.engine import sizing
 from driver.engine.engine import Engine
 from driver.engine.turn import Outcome, Question, TurnOptions
 from driver.site.cache import CachedFile
-from driver.site.trail import Trail
 from driver.tools.catalog import Catalog
 from driver.tools.policy import Caller
 from driver.tools.skills.tools import SkillTools
+from driver.tools.trail import Trail
 from driver.tools.workspace import Workspace
 from providers.adapter import Usage
 from providers.toolset import toolset

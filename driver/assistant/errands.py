@@ -11,8 +11,8 @@ from driver.engine.advice import explain, plainly
 from driver.engine.engine import Engine
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnOptions
-from driver.site.trail import Trail
 from driver.site.visitors import Person
+from driver.tools.trail import Trail
 from providers.adapter import Usage
 from providers.errors import ProviderError
 from providers.messages import AssistantMessage, Text, Turn, UserMessage

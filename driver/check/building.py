@@ -11,12 +11,12 @@ from datapoints.refusal import Refused
 from driver.check.finding import Finding, Trial, trial
 from driver.config.load import Config
 from driver.config.mqtt import MirrorSettings
-from driver.site.status import Down
 from driver.transports.client import LineClient, LinkError
 from driver.transports.hsyco.remote_api import EVERYTHING, remote_api
 from driver.transports.mqtt.broker import Broker
 from driver.transports.mqtt.connection import Message, connected
 from driver.transports.mqtt.sharing import ECHO_DEADLINE, require_sharing
+from driver.transports.reconnecting import Down
 from driver.transports.serial import opened
 
 _LISTENING = 1

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Coroutine
 from typing import NamedTuple
 
-from driver.site.status import Down
+from driver.transports.reconnecting import Down
 from resolvers.errors import Unavailable
 
 

@@ -8,9 +8,9 @@ from datapoints.hosts import LINK_STATUS
 from datapoints.refusal import Refused
 from driver.check.finding import Finding
 from driver.config.load import Config
-from driver.site.status import Down
 from driver.transports.client import LineClient, LinkError
 from driver.transports.hsyco.remote_api import EVERYTHING, remote_api
+from driver.transports.reconnecting import Down
 
 _SESSION = "aigen-check"
 _VARIABLE = "$aigen_check"

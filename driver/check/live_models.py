@@ -27,8 +27,8 @@ from driver.config.task_fields import TaskField, parse_kind
 from driver.engine.provider import Provider
 from driver.engine.turn import Outcome, Question, TurnOptions
 from driver.ioserver.tasks import wording
-from driver.site.trail import Spending
 from driver.tools.policy import Caller
+from driver.tools.trail import Spending
 from providers.errors import ProviderError
 from providers.messages import Turn
 from providers.models import Capability, Feature, Model, Tier

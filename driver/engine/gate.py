@@ -7,7 +7,7 @@ from driver.engine.pauses import Pause, Pauses
 from driver.engine.provider import Provider
 from driver.engine.turn import Question, TurnFailed
 from driver.site.cameras.locality import Locality, media_in
-from driver.site.trail import Trail
+from driver.tools.trail import Trail
 from providers.adapter import Reply, Request, TextListener
 
 _NOT_LOCAL = "this conversation has seen a camera that only local models may see; choose one, or start a new chat"

@@ -5,7 +5,7 @@ from driver.engine.budget.account import Account
 from driver.engine.budget.amounts import NOTHING, Amounts, spending_on
 from driver.engine.deadline import Deadline
 from driver.engine.models import Models
-from driver.site.trail import current_trail
+from driver.tools.trail import current_trail
 from providers.adapter import Reply, Request, TextListener
 from providers.connect import connect
 from providers.errors import Failure, ProviderError

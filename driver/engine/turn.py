@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from driver.config.profiles import Profile
 from driver.config.secrets import Secrets
-from driver.site.trail import Trail
+from driver.tools.trail import Trail
 from providers.adapter import TextListener, Usage
 from providers.errors import ProviderError
 from providers.messages import Json, Message, ToolCall, ToolResult, Turn

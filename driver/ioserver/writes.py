@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datapoints.lines import quote
 from datapoints.values import shortened
 from driver.config.secrets import Secrets
-from driver.site.trail import Write
+from driver.tools.trail import Write
 
 _MAX_VALUE = 100
 _MAX_TEXT = 8_000

@@ -5,8 +5,8 @@ import hmac
 import logging
 from collections import deque
 
+from driver.admission import Throttle
 from driver.config.mcp import STRONG_LENGTH, McpClientSettings
-from driver.site.admission import Throttle
 
 log = logging.getLogger(__name__)
 

@@ -16,10 +16,10 @@ from driver.config.profiles import Profile
 from driver.config.secrets import Secrets
 from driver.site.cameras.locality import Locality
 from driver.site.privacy import masked_for
-from driver.site.trail import ToolUse, current_trail
 from driver.tools.policy import ON_OWN_THINGS, Caller
 from driver.tools.specs import spec_of
 from driver.tools.tool import Arguments, Result, Tool, ToolError
+from driver.tools.trail import ToolUse, current_trail
 from providers.messages import ToolCall, ToolResult
 from providers.toolset import to_json
 from resolvers.errors import Unavailable

@@ -12,9 +12,9 @@ import serialx
 
 from datapoints.table import Table
 from driver.config.load import Config
-from driver.site.status import Down, describe
 from driver.tasks import wait_at_most
 from driver.transports.line import LineSession, Pictures
+from driver.transports.reconnecting import Down, describe
 
 # 23 s of the default speed.
 MAX_BACKLOG = 256 * 1024

@@ -10,10 +10,10 @@ from contextlib import asynccontextmanager, suppress
 from datapoints import lines
 from datapoints.refusal import Refused
 from datapoints.table import Table
+from driver.admission import crowding
 from driver.config.load import Config
 from driver.config.properties import ConfigError
 from driver.config.values import Address
-from driver.site.admission import crowding
 from driver.site.visitors import Visitors
 from driver.tasks import Tasks
 from driver.transports.line import LineSession, Pictures

@@ -6,7 +6,7 @@ from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from driver.site.admission import crowding
+from driver.admission import crowding
 
 HEAD_DEADLINE = 20
 # Beyond an upload's own.

@@ -12,8 +12,8 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
 from datapoints.refusal import Refused
+from driver.admission import Throttle
 from driver.config.load import Config
-from driver.site.admission import Throttle
 from driver.site.visitors import Person, Role, Visitors
 from driver.tasks import Tasks, wait_at_most
 from driver.web.api import Call, Given, Handler, address_of, as_json, handlers, parsed, read_body

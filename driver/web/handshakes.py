@@ -6,7 +6,7 @@ import ssl
 from collections.abc import Callable
 from contextlib import suppress
 
-from driver.site.admission import crowding
+from driver.admission import crowding
 from driver.tasks import Tasks
 from driver.web.connection import HEAD_DEADLINE
 

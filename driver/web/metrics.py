@@ -18,11 +18,11 @@ from starlette.routing import BaseRoute, Route
 from datapoints.names import Pattern
 from datapoints.table import Table
 from datapoints.values import encodable
+from driver.admission import Throttle
 from driver.config.load import Config
 from driver.engine.audit import Audit
 from driver.engine.audit.entry import tool_name
-from driver.site.admission import Throttle
-from driver.site.trail import Trail
+from driver.tools.trail import Trail
 from driver.web.api import address_of
 from state.audit.format import Record
 

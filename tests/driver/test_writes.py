@@ -6,7 +6,7 @@ import pytest
 
 from driver.config.secrets import Secrets
 from driver.ioserver.writes import describe_writes
-from driver.site.trail import Write
+from driver.tools.trail import Write
 from sim.provider import Answer, Call, Fault
 from tests.support.time import until
 

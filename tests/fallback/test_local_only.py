@@ -11,7 +11,7 @@ from driver.config.load import load
 from driver.engine.gate import Gate
 from driver.engine.turn import Question, TurnFailed
 from driver.site.cameras.locality import Locality
-from driver.site.trail import Trail
+from driver.tools.trail import Trail
 from providers.adapter import Request
 from providers.messages import Media, UserMessage
 from sim.provider import Answer, Fault

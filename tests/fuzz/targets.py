@@ -19,11 +19,11 @@ from driver.app import parts  # noqa: F401 - defines every tool's arguments
 from driver.config.hsyco import HsycoSettings
 from driver.engine import history
 from driver.site.buffers.saved import Saved
-from driver.site.status import Down
 from driver.tools.history import logs
 from driver.tools.history.logscan import Scan, Search
 from driver.tools.tool import Arguments, ToolError
 from driver.transports.hsyco.remote_api import RemoteApi
+from driver.transports.reconnecting import Down
 from driver.web.live import LivePage
 from providers.calls import parse_arguments
 from providers.messages import AssistantMessage, Text, ToolCall, ToolMessage, ToolResult, UserMessage

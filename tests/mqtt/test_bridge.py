@@ -186,7 +186,7 @@ async def test_login(site, broker, caplog):
 
 
 async def test_a_new_cause_in_an_outage_is_logged_once(site, broker, caplog, monkeypatch):
-    monkeypatch.setattr("driver.site.status.LONGEST_RETRY", 0.01)
+    monkeypatch.setattr("driver.transports.reconnecting.LONGEST_RETRY", 0.01)
     await start(site, broker)
     await broker.stop()
     await broker.start(login=("driver", "changed"))

@@ -5,9 +5,9 @@ import pytest
 from driver.check.pictures import picture_findings
 from driver.config.load import load
 from driver.config.properties import ConfigError
-from driver.site.status import Down
 from driver.transports.mqtt import sharing
 from driver.transports.mqtt.broker import Broker
+from driver.transports.reconnecting import Down
 from tests.support.time import until
 
 TASK = "".join(f"ioserver.aigen.task.t.{line}\n" for line in ("prompt = Well?", "field.a = boolean", "pool = true"))

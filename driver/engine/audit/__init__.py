@@ -13,7 +13,7 @@ from driver.config.load import Config
 from driver.engine.audit.entry import Entry, Scribe, tool_name
 from driver.engine.audit.keeper import Keeper
 from driver.engine.turn import Outcome, Question
-from driver.site.trail import ToolUse, Trail
+from driver.tools.trail import ToolUse, Trail
 from providers.messages import ToolCall, ToolResult
 from state.audit.format import Record, Surface
 from state.history.format import SECOND, micros

@@ -8,7 +8,7 @@ from driver.config.bundles import RULES
 from driver.config.load import Config
 from driver.engine.turn import Outcome
 from driver.site.privacy import Privacy
-from driver.site.trail import Trail, Write
+from driver.tools.trail import Trail, Write
 from providers.messages import Json, Media
 from providers.toolset import to_json
 from state.audit.format import Place, Record, Status, Summary, Surface

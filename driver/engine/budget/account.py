@@ -9,7 +9,7 @@ from driver.config.profiles import Profile
 from driver.engine.budget.amounts import NOTHING, ONE_REQUEST, Amounts, Cap, amounts_of, at_most, caps_of, out_of
 from driver.engine.budget.calendar import Calendar
 from driver.engine.budget.tally import Tally
-from driver.site.trail import Spending
+from driver.tools.trail import Spending
 from providers.adapter import Request
 from providers.errors import Failure, ProviderError
 from providers.prices import Price

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 from driver.config.budget import Measure, Period
 from driver.config.profiles import Profile
 from driver.engine import sizing
-from driver.site.trail import Spending
+from driver.tools.trail import Spending
 from providers.adapter import Reply, Request, Usage
 from providers.errors import ProviderError
 from providers.messages import Media, ToolMessage, UserMessage

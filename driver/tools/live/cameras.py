@@ -9,11 +9,11 @@ from datapoints.refusal import excerpt
 from datapoints.table import Table
 from driver.config.secrets import Secrets
 from driver.site.devices import words
-from driver.site.trail import current_trail
 from driver.tools.periods import Period, instant
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import Arguments, Paged, Result, ToolError, tool
+from driver.tools.trail import current_trail
 from resolvers.captions import CameraResolver, shortfall
 from resolvers.errors import Unavailable
 from resolvers.tokens import CameraToken

@@ -9,7 +9,6 @@ from pydantic import BeforeValidator, Field, model_validator
 from datapoints.names import parse_name, root_of
 from datapoints.refusal import excerpt
 from datapoints.table import Table
-from driver.site.trail import current_trail
 from driver.tools.leniency import as_list
 from driver.tools.live.dialect import as_device_takes
 from driver.tools.live.finder import Finder, Point
@@ -18,6 +17,7 @@ from driver.tools.live.state import NO_UI_SESSIONS
 from driver.tools.live.writer import MAX_VALUE, MAX_WRITES, Writer, write_of
 from driver.tools.policy import Caller
 from driver.tools.tool import Arguments, ToolError, tool
+from driver.tools.trail import current_trail
 from driver.tools.wording import first_of
 
 _MOST_CANDIDATES = 12

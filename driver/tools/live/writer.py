@@ -11,7 +11,6 @@ from datapoints.table import Change, Pending, Table
 from datapoints.values import encodable
 from driver.site.devices import Device
 from driver.site.privacy import Privacy
-from driver.site.trail import Write, current_trail
 from driver.site.variables import Variables
 from driver.tasks import wait_at_most
 from driver.tools.live.dialect import agrees
@@ -20,6 +19,7 @@ from driver.tools.live.readings import reading, title
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import ToolError
+from driver.tools.trail import Write, current_trail
 
 log = logging.getLogger(__name__)
 

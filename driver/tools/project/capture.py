@@ -18,13 +18,13 @@ from driver.site.projects.document import Element, attributes_of
 from driver.site.projects.draft import Draft, key_of
 from driver.site.projects.objects import described
 from driver.site.redaction import without_secrets
-from driver.site.trail import current_trail
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.project.desk import Desk, OnPage
 from driver.tools.project.paths import Paths
 from driver.tools.project.review import size_of
 from driver.tools.tool import Result, ToolError, tool
+from driver.tools.trail import current_trail
 from providers.messages import Media
 from resolvers.errors import Unavailable
 from resolvers.files import media

@@ -9,7 +9,6 @@ from datapoints.refusal import Refused
 from datapoints.table import Change, Table
 from driver.sandbox.sandbox import HostError
 from driver.site.devices import Device
-from driver.site.trail import current_trail
 from driver.tasks import wait_at_most
 from driver.tools.live.dialect import agrees, as_device_takes
 from driver.tools.live.finder import Point
@@ -18,6 +17,7 @@ from driver.tools.live.writer import MAX_VALUE, MAX_WRITES, REPORT_WAIT, Repeate
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
 from driver.tools.tool import ToolError
+from driver.tools.trail import current_trail
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from yarl import URL
 
 from driver.config.hsyco import HsycoSettings
-from driver.site.status import Down, describe
+from driver.transports.reconnecting import Down, describe
 from providers.json_text import read_json
 
 EVERYTHING = 1

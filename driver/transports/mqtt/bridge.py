@@ -14,11 +14,11 @@ from datapoints.refusal import Refused, excerpt
 from datapoints.table import Change, Table
 from driver.ioserver.commands import is_readable
 from driver.ioserver.server import IOServer
-from driver.site.status import Down
 from driver.tasks import wait_at_most
 from driver.transports.mqtt.broker import MAY_BE_CUT, Broker
 from driver.transports.mqtt.connection import Connection, Message, connected
 from driver.transports.mqtt.discovery import Discovery
+from driver.transports.reconnecting import Down
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.reasoncodes import ReasonCode
 
 from driver.config.mqtt import MqttSettings
-from driver.site.status import Down, describe
+from driver.transports.reconnecting import Down, describe
 
 # A broker declares a silent client dead after one and a half times this.
 KEEPALIVE = 20

@@ -12,9 +12,9 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
 from datapoints.refusal import Refused
-from driver.site.status import Down
 from driver.transports.mqtt.broker import KEEPALIVE, MAY_BE_CUT, Broker
 from driver.transports.mqtt.read_ahead import ReadAheadClient
+from driver.transports.reconnecting import Down
 
 log = logging.getLogger(__name__)
 

@@ -13,11 +13,11 @@ from datapoints.names import Pattern
 from datapoints.refusal import Refused, Unconfirmed
 from datapoints.table import Pending, Source, Table
 from driver.config.load import Config
-from driver.site.status import Down
 from driver.tasks import wait_at_most
 from driver.transports.mqtt.broker import MAY_BE_CUT, QUEUE_ADVICE, Broker
 from driver.transports.mqtt.connection import ANSWER_DEADLINE, Connection, Message, connected
 from driver.transports.mqtt.devices import Device, Devices
+from driver.transports.reconnecting import Down
 
 log = logging.getLogger(__name__)
 

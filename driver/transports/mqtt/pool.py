@@ -15,11 +15,11 @@ from datapoints.table import Table
 from driver.ioserver.server import IOServer
 from driver.ioserver.tasks.result import Ending, Result
 from driver.ioserver.tasks.task import MAX_REQUEST_ID, Task
-from driver.site.status import Down
 from driver.tasks import wait_at_most
 from driver.transports.mqtt.broker import Broker
 from driver.transports.mqtt.connection import Answer, Connection, Message, connected
 from driver.transports.mqtt.sharing import require_sharing, shared
+from driver.transports.reconnecting import Down
 from state.outage import OutageLog
 
 log = logging.getLogger(__name__)

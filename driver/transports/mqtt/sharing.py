@@ -4,10 +4,10 @@ import asyncio
 import secrets
 from contextlib import AsyncExitStack
 
-from driver.site.status import Down
 from driver.tasks import wait_at_most
 from driver.transports.mqtt.broker import Broker
 from driver.transports.mqtt.connection import Message, connected
+from driver.transports.reconnecting import Down
 
 ECHO_DEADLINE = 3
 

@@ -9,7 +9,6 @@ import ssl
 from collections.abc import Awaitable, Callable
 
 from datapoints import origins
-from datapoints.refusal import Refused
 from datapoints.table import Table
 from driver.config.secrets import Secrets
 from driver.tasks import wait_at_most
@@ -39,11 +38,6 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno).lower()
     return "no answer" if isinstance(error, TimeoutError) else "the connection failed"
-
-
-class ReadOnly:
-    def command(self, name: str, value: str, origin: str) -> None:
-        raise Refused("readonly", f"{name} can only be read")
 
 
 Connect = Callable[[Callable[[], None]], Awaitable[None]]
