@@ -78,7 +78,8 @@ async def test_two_dimmers_of_different_scales_may_follow_a_slider(bench):
     assert (bench.table.get("k.b"), bench.problems()) == ("255", [])
 
 
-async def test_a_loop_that_branches_is_stopped_and_the_event_loop_gets_its_turns(bench):
+async def test_a_loop_that_branches_is_stopped_and_the_event_loop_gets_its_turns(bench, virtual_time):
+    virtual_time.set(virtual_time.now().replace(second=0))  # a new minute would run all that is due at once
     await bench.start("$a : $a + 1, $a + 1, $a + 1")
     bench.set("$a", 0)
     turns = 0
