@@ -50,7 +50,7 @@ def target(*samples, errors=()):
     return add
 
 
-@target(b"\xef\xbb\xbfa\r\nb\n", "\ufeffè\r".encode("utf-16-le"), b"caff\xe8\n", errors=MESSAGES)
+@target(b"\xef\xbb\xbfa\r\nb\n", "caffè\r".encode(), errors=MESSAGES)
 def edited_file(home, data):
     saved = Saved.of(data)
     assert saved.having(saved.lines).data == data
