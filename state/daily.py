@@ -25,7 +25,7 @@ class Part(NamedTuple):
 
     @property
     def is_set_aside(self) -> bool:
-        return self.path.suffix == ".damaged"
+        return self.path.suffix == disk.DAMAGED
 
     @property
     def size(self) -> int:
@@ -38,7 +38,7 @@ class DailyFiles:
     def __init__(self, folder: Path, suffix: str, days: int, max_bytes: int) -> None:
         self.folder, self.days, self._suffix, self._max_bytes = folder, days, suffix, max_bytes
         self.part_bytes = min(max_bytes // _PARTS, _LARGEST_PART)
-        self._name = re.compile(rf"(\d{{4}}-\d\d-\d\d)\.(\d+){re.escape(suffix)}(\.\d+\.damaged)?")
+        self._name = re.compile(rf"(\d{{4}}-\d\d-\d\d)\.(\d+){re.escape(suffix)}(\.\d+{re.escape(disk.DAMAGED)})?")
 
     def parts(self) -> list[Part]:
         parts = []
