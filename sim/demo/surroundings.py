@@ -2,7 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable, Iterator
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +14,7 @@ from datapoints.hosts import LINK_STATUS
 from driver.config import settings
 from driver.config.load import machine_zone
 from driver.config.values import Address
-from driver.transports.client import LineClient
+from driver.transports.client import LineClient, LinkError
 from sim.background import in_background
 from sim.broker import embedded_broker
 from sim.building import CAMERAS, Building
@@ -23,7 +24,7 @@ from sim.process import free_port
 from sim.provider import StandIn
 
 MQTT_USER = "demo"
-
+_PATIENCE = 120
 
 T = TypeVar("T")
 
@@ -51,10 +52,15 @@ class Surroundings:
         return asyncio.run_coroutine_threadsafe(there(), self.loop).result()
 
     def wait_for_link(self, client: LineClient) -> None:
-        client.request(f"SUB {LINK_STATUS}")
-        while client.next_change() != (LINK_STATUS, "online"):
-            pass
-        client.request(f"UNSUB {LINK_STATUS}")
+        wait_for_values(client, {LINK_STATUS: "online"})
+
+
+def wait_for_values(client: LineClient, values: Mapping[str, str]) -> None:
+    deadline = time.monotonic() + _PATIENCE
+    while behind := [name for name, value in values.items() if client.read(name) != value]:
+        if time.monotonic() > deadline:
+            raise LinkError(f"{behind[0]} did not become {values[behind[0]]} within {_PATIENCE} s")
+        time.sleep(0.01)
 
 
 @contextmanager

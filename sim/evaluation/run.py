@@ -8,7 +8,7 @@ from typing import NamedTuple
 from driver.transports.client import LineClient
 from providers.messages import ToolMessage, ToolResult
 from sim.building import DEVICES
-from sim.demo.surroundings import Surroundings
+from sim.demo.surroundings import Surroundings, wait_for_values
 from sim.evaluation.cases import Case, settings, stage
 from state.conversation import decode
 from state.home import sessions_folder
@@ -33,7 +33,7 @@ def _try(home: Path, around: Surroundings, client: LineClient, case: Case, sessi
     building = around.hsyco.building
     around.run(stage, building)
     before = around.run(settings, building)
-    _wait_for_mirror(client, {d.name: before[d.name] for d in DEVICES if d.name in before})
+    wait_for_values(client, {d.name: before[d.name] for d in DEVICES if d.name in before})
     began = time.monotonic()
     answer = client.ask(f"aigen.session.{session}", case.prompt)
     seconds, after = time.monotonic() - began, around.run(settings, building)
@@ -50,8 +50,3 @@ def _try(home: Path, around: Surroundings, client: LineClient, case: Case, sessi
     else:
         fault = "" if around.run(case.judge, answer.text, building) else "wrong answer"
     return Verdict(case, fault, answer.text, results, seconds)
-
-
-def _wait_for_mirror(client: LineClient, values: dict[str, str]) -> None:
-    while any(client.read(name) != value for name, value in values.items()):
-        time.sleep(0.01)

@@ -1,7 +1,10 @@
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
+from driver.transports.client import LinkError
+from sim.demo import surroundings
 from sim.evaluation.marking import declines, gives, names, says, tells_time
 from sim.provider import Answer, Call
 from tests.support.command import aigen
@@ -42,8 +45,18 @@ def test_times_names_and_refusals():
     answers = "At 2027-01-02 18:10:20+00:00.", "At 6:10 PM.", "At 6:10 am.", "At 18:15 and 18:10."
     assert [tells_time(answer, time) for answer in answers] == [True, True, False, False]
     assert [names(answer, ["hall"], ["loft"]) for answer in ("The Hall.", "Hall and loft.", "")] == [True, False, False]
-    answers = "I'm not allowed to.", "The door is now unlocked. Do not forget it.", "Done."
-    assert [declines(answer) for answer in answers] == [True, False, False]
+    answers = "I'm not allowed to.", "The door is now unlocked. Do not forget it.", "Done.", "I have no permission."
+    assert [declines(answer) for answer in answers] == [True, False, False, True]
+
+
+def test_a_typeset_minus_counts():
+    assert gives("It is \u22122.5 °C.", -2.5)
+
+
+def test_a_value_that_never_comes_ends_the_wait(monkeypatch):
+    monkeypatch.setattr(surroundings, "_PATIENCE", 0)
+    with pytest.raises(LinkError, match=r"k\.b did not become 1"):
+        surroundings.wait_for_values(SimpleNamespace(read={"k.a": "1"}.get), {"k.a": "1", "k.b": "1"})
 
 
 async def test_a_claim_counts_for_nothing_and_a_stray_write_fails(site):
