@@ -9,10 +9,9 @@ from PIL import Image, ImageDraw, ImageFilter, ImageStat
 
 from sim.camera.stamps import stamp
 from sim.scenes import SIZE
-from sim.watchday.light import SUNRISE, SUNSET, Light
+from sim.watchday.light import MINUTES, SUNRISE, SUNSET, Light
 from sim.watchday.places import PLACES, Colour
 
-MINUTES = 24 * 60
 _MIDNIGHT = 1_783_987_200
 _SLOT = 70  # each event has this many minutes to itself, so that none is found thanks to another
 _CREEP_MINUTES = 20
@@ -23,6 +22,8 @@ class Kind(NamedTuple):
     size: tuple[int, int]
     colour: Colour | float  # a number is the ground's own colour, so many times as bright
     longest: int = 45  # minutes
+    # A thing that is there all day but for its event keeps between these, at the right, where it hides no other.
+    home: tuple[int, int] | None = None
 
 
 class Event(NamedTuple):
@@ -36,10 +37,11 @@ _PARCEL = Kind("parcel", (44, 32), (190, 150, 96))
 _PERSON = Kind("person", (36, 110), (48, 54, 82), longest=1)
 _COVER = Kind("covered lens", SIZE, (24, 22, 22), longest=10)
 _CREEPER = Kind("creeping thing", (30, 24), (70, 62, 54))
-_REMOVAL = Kind("removal", (26, 36), (60, 90, 150))
+_REMOVAL = Kind("removal", (26, 36), (60, 90, 150), home=(530, 550))
 _SMALL = Kind("small thing", (10, 10), (40, 40, 44))
 _BY_DAY = _PARCEL, _PERSON, _COVER, _CREEPER, _REMOVAL, _SMALL, Kind("faint thing", (40, 30), 0.8)
-_BY_NIGHT = _PERSON, _COVER, _REMOVAL._replace(colour=(30, 40, 70)), Kind("cat", (30, 18), (52, 48, 44), longest=4)
+_NIGHT_REMOVAL = _REMOVAL._replace(colour=(30, 40, 70), home=(585, 605))
+_BY_NIGHT = _PERSON, _COVER, _NIGHT_REMOVAL, Kind("cat", (30, 18), (52, 48, 44), longest=4)
 
 
 class Day:
@@ -63,7 +65,7 @@ class Day:
             sway = random.uniform(0, wind)
             scene.paste(scene.resize((130, 150), Image.Resampling.BILINEAR, (sway, 70, 130 + sway, 220)), (0, 70))
         for event in self.events:
-            if (event.start <= minute < event.end) != (event.kind.name == _REMOVAL.name):
+            if (event.start <= minute < event.end) != bool(event.kind.home):
                 _draw(scene, event, minute)
         image = self._light.film(scene.filter(ImageFilter.BoxBlur(0.5)), minute, random)
         jpeg = io.BytesIO()
@@ -89,8 +91,7 @@ def _staged(kind: Kind, slot: int, random: Random) -> Event:
     width, height = kind.size
     if kind is _COVER:
         return Event(kind, start, end, (0, 0))
-    # The two things that are there all day keep to the right, where they hide no other.
-    lefts = (140, 520 - width) if kind.name != _REMOVAL.name else (530, 550) if kind is _REMOVAL else (585, 605)
+    lefts = kind.home or (140, 520 - width)
     return Event(kind, start, end, (random.randint(*lefts), random.randint(290, 355) - height))
 
 

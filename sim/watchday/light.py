@@ -8,6 +8,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter
 from sim.scenes import SIZE
 from sim.watchday.places import Place, speckled
 
+MINUTES = 24 * 60
 SUNRISE, SUNSET = 6 * 60, 20 * 60
 _TWILIGHT = 50
 # Light is worked out at half the picture's size, and the shadows are drawn at twice it, so that they move smoothly.
@@ -21,10 +22,10 @@ class Light:
         self._place = place
         cover = random.uniform(0.2, 0.6)
         banks = Image.frombytes("L", (100, 2), random.randbytes(200))
-        clouds = banks.resize((1441 * _CLOUD_SPEED, 3), Image.Resampling.BICUBIC)
+        clouds = banks.resize(((MINUTES + 1) * _CLOUD_SPEED, 3), Image.Resampling.BICUBIC)
         self._sunshine = clouds.point(lambda level: 128 + 8 * (level - 255 * cover))
         self._lamp_minutes = set(range(SUNSET + random.randint(0, 40), 23 * 60))
-        for start in random.sample(range(1440), 12):  # a motion sensor's, or someone's who comes in
+        for start in random.sample(range(MINUTES), 12):  # a motion sensor's, or someone's who comes in
             self._lamp_minutes.update(range(start, start + random.randint(2, 15)))
         self._pool = Image.radial_gradient("L").resize(_MAP).point(lambda level: 255 / (1 + (level / 130) ** 2))
         self._leaves = [(random.gauss(0, 60), random.gauss(0, 30), random.uniform(25, 55)) for _ in range(14)]

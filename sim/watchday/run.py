@@ -17,7 +17,7 @@ from driver.clock import system_clock
 from driver.config import profiles, settings
 from driver.config.load import load
 from sim.provider import Answer, StandIn
-from sim.watchday.day import MINUTES
+from sim.watchday.light import MINUTES
 from state import disk
 
 # With these, a snapshot is fetched for each look and at no other time.

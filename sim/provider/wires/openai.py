@@ -18,7 +18,7 @@ FORMATS = ("text", "json_object", "json_schema")
 FORMAT_FIELDS = "name description schema strict"
 EFFORTS = ("none", "minimal", *LOW_TO_MAX)
 IMAGE_DETAILS = ("auto", "low", "high", "original")
-_NAME_PATTERN = "[a-zA-Z0-9_-]{1,64}"
+NAME_PATTERN = "[a-zA-Z0-9_-]{1,64}"
 
 WORDINGS = {
     "no_key": Wording("You didn't provide an API key.", 401),
@@ -84,14 +84,14 @@ def usage(reply: Reply, input_name: str, output_name: str) -> Json:
 
 
 def read_function(function: Fields, seen: Seen) -> None:
-    name, schema = tool_name(function, _NAME_PATTERN), function.get("parameters", dict) or {}
+    name, schema = tool_name(function, NAME_PATTERN), function.get("parameters", dict) or {}
     if schema:
         refuse_schema(_problems(schema, bool(function.get("strict", bool))), name, function.path_to("parameters"))
     seen.tools[name] = schema
 
 
 def read_format(wanted: Fields, seen: Seen) -> None:
-    tool_name(wanted, _NAME_PATTERN)
+    tool_name(wanted, NAME_PATTERN)
     read_schema(wanted, "schema", seen, _problems(wanted.need("schema", dict), bool(wanted.get("strict", bool))))
 
 
@@ -114,7 +114,7 @@ def read_tool_choice(body: Fields, seen: Seen) -> None:
 
 
 def read_call(holder: Fields) -> Call:
-    name, text = tool_name(holder, _NAME_PATTERN), holder.need("arguments", str)
+    name, text = tool_name(holder, NAME_PATTERN), holder.need("arguments", str)
     try:
         arguments = json.loads(text)
     except ValueError:

@@ -84,7 +84,7 @@ def _read_tools(holder: Fields, seen: Seen, namespace: str = "") -> None:
         elif kind == "namespace":
             tool.only("type name description tools").need("description", str)
             tool.some("tools")
-            _read_tools(tool, seen, tool_name(tool, "[a-zA-Z0-9_-]{1,64}"))
+            _read_tools(tool, seen, tool_name(tool, openai.NAME_PATTERN))
         else:
             tool.only("type execution description parameters")
 
