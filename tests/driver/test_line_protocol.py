@@ -1,6 +1,8 @@
 import asyncio
+import os
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +24,18 @@ async def test_only_the_password_gets_in(site, first):
     assert (await client.line()).startswith("ERR auth ")
     assert await client.line() == ""
     assert site.table.get("aigen.session.list") == ""
+
+
+async def test_the_kernel_will_ask_after_a_silent_client_within_half_a_minute(site):
+    client = await site.start()
+    ends = f"0100007F:{site.port:04X} 0100007F:{client.writer.get_extra_info('sockname')[1]:04X}"
+
+    def ticks_to_probe():
+        row = next(row for row in Path("/proc/net/tcp").read_text().splitlines() if ends in row)
+        timer, ticks = row.split()[5].split(":")
+        return timer == "02" and int(ticks, 16)  # until our OK is acknowledged, another timer runs
+
+    assert await until(ticks_to_probe) <= 30 * os.sysconf("SC_CLK_TCK")
 
 
 async def test_a_silent_connection_is_closed(site, virtual_time):
