@@ -43,7 +43,7 @@ _HSYCOS = Format(
 # That something started, stopped, was lost or came back, without where or why.
 _FOR_OCCUPANTS = re.compile(
     r"\[driver\.app\] aigen (?:is running|has stopped)"
-    r"|\[driver\.site\.(?:cameras\.|camera_)?status\] [\w' .-]+? is o(?:n|ff)line"
+    r"|\[driver\.(?:site\.cameras\.status|transports\.reconnecting)\] [\w' .-]+? is o(?:n|ff)line"
 )
 _PART = re.compile(r"^\[[\w.]+\] ")
 _LONGEST_TEXT = 500
