@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from operator import itemgetter
 from pathlib import Path
+from time import sleep
 from typing import NamedTuple
 
 from driver.site.redaction import tells_of_conversation, without_secrets
@@ -70,6 +71,8 @@ class Scan:
         for block in self._blocks(path):
             if search.is_late():
                 raise TimeoutError
+            # Each read frees the interpreter too briefly for the event loop to get it, and restarts the loop's wait.
+            sleep(0)
             entries = self._matching(block.decode(errors="replace").replace("\0", ""))
             for mark, count in Counter(map(itemgetter(1), entries)).items():
                 search.counts[self._form.levels[mark]] += count
