@@ -63,6 +63,7 @@ class LivePage:
             async with aclosing(items):
                 async for item in items:
                     await self._send(order, data=item)
+                    del item  # a whole project, perhaps, and the next may be days away
         except Refused as refusal:
             await self._send(order, error=str(refusal), code=refusal.code)
         except Exception:

@@ -3,6 +3,7 @@
 import pytest
 
 from driver.web.project import commands
+from tests.support.collector import walked
 from tests.support.project_files import addresses, nodes_in, one_page, write_project
 from tests.support.tools import use
 from tests.support.web import MANAGER_PASSWORD, Refusal
@@ -27,6 +28,14 @@ async def opened(web, objects, settings=""):
     await web.start(settings)
     occupant = await web.occupant()
     return occupant, await addresses(occupant)
+
+
+async def test_the_driver_keeps_no_copy_of_the_project_for_each_open_page(web):
+    occupant, _ = await opened(web, "<text/>" * 5_000)
+    before, feeds = walked(), [await occupant.watch("project", name="home") for _ in range(3)]
+    for feed in feeds:
+        assert (await feed.next())["project"]
+    assert walked() - before < 5_000
 
 
 async def test_an_object_commands_only_its_own_datapoint_and_values(web, monkeypatch):
