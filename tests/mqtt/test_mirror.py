@@ -7,6 +7,7 @@ from datapoints.refusal import Refused
 from driver.config.mqtt import MirrorSettings
 from driver.transports.mqtt.connection import connected
 from driver.transports.mqtt.devices import Devices
+from tests.support.collector import walked
 from tests.support.time import until
 
 ZIGBEE = "mqtt.mirror.z.topic = zigbee2mqtt/+\nmqtt.mirror.z.command = zigbee2mqtt/+/set"
@@ -94,6 +95,14 @@ async def test_a_wide_filter_takes_no_conversation_command_or_picture(site, brok
 def lamp(**options):
     devices = Devices(MirrorSettings(name="z", topic="z/+", **{"command": "z/+/set"} | options))
     return devices, devices.read(devices.publisher_of("z/lamp"), LAMP)
+
+
+def test_a_device_is_one_object_to_the_garbage_collector_whatever_its_fields():
+    devices, before = lamp()[0], walked()
+    for number in range(1_000):
+        devices.read(devices.publisher_of(f"z/lamp{number}"), LAMP)
+    walked()  # a tuple in a tuple may take two collections to be left out
+    assert walked() - before < 2_500
 
 
 def test_values_read_as_they_were_published():

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 ANSWER_DEADLINE = 10
 MAX_BACKLOG = 32 * 2**20
 _BATCH = 200
+_READ_BATCH = 25  # each is parsed and announced, and another client's request waits for several batches
 _MESSAGE_OVERHEAD = 200  # bytes of memory, so that many small messages count too
 
 Answer = asyncio.Future[Any]  # its result is a Down if the connection was lost first
@@ -169,7 +170,7 @@ class Connection:
         if self._next_read:
             self._next_read.cancel()
         self._client.read_ahead()
-        for _ in range(_BATCH):
+        for _ in range(_READ_BATCH):
             if self._lost.done() or not self._client.has_unread:
                 return
             self._client.loop_read()

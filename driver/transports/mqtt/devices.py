@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from datapoints.names import parse_name
 from datapoints.refusal import Refused, excerpt
@@ -16,10 +16,9 @@ _WILDCARD = re.compile(r"[+#]")
 _NOT_IN_NAMES = re.compile(r"[\s=*]+")
 _FLAGS = {"1": True, "true": True, "on": True, "0": False, "false": False, "off": False}
 
-
-class _Field(NamedTuple):
-    path: tuple[str, ...]  # in the JSON object, as the device spells it; empty for a plain payload
-    kind: type
+# Its path in the JSON object, as the device spells it (empty for a plain payload), and its type.
+# The garbage collector would walk every named tuple of a large site, but leaves plain ones be.
+_Field = tuple[tuple[str, ...], type]
 
 
 @dataclass(slots=True)
@@ -58,7 +57,7 @@ class Devices:
         values = {}
         for path, value in leaves:
             if self._is_wanted(device, name := _name(device.name, *path)):
-                device.fields[name] = _Field(path, type(value))
+                device.fields[name] = path, type(value)
                 values[name] = from_json(value)
         if values:
             self._by_name[device.name] = device
@@ -86,7 +85,7 @@ class Devices:
         if name not in device.fields and device.name in device.fields:
             raise Refused("unknown", f"{device.name} is a plain value, with no fields")
         # A field that is never reported, such as a lamp's effect, can be written all the same.
-        unreported = _Field(tuple(name[len(device.name) :].split(".")[1:]), object)
+        unreported = tuple(name[len(device.name) :].split(".")[1:]), object
         path, kind = device.fields.get(name, unreported)
         levels = iter(device.levels)
         topic = _WILDCARD.sub(lambda _: next(levels), self.settings.command)
