@@ -86,7 +86,7 @@ def installation(home: Home) -> Iterator[Case]:
     yield case("java_api", SAME, name="java.util.List")
     yield case("docs_search", TENFOLD, "which looks for changed files", query=home.rarity)
     yield case("docs_list", TENFOLD)
-    yield case("docs_open", TENFOLD, "which does so too", path="site/manuals/boiler.md")
+    yield case("docs_open", SAME, path="site/manuals/boiler.md")
     yield case("object_reference", SAME, type="button")
     yield case("object_attrs_open", SAME, type="button", names=["label"])
     yield case("code_reference", SAME, language="events")

@@ -1,5 +1,6 @@
 import os
 import re
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -116,6 +117,26 @@ async def test_changes_are_picked_up(ask, notes):
     assert (await found("aardvark"), await found("zebra")) == ([], ["site/notes/sub/a.md"])
     (notes / "sub/a.md").unlink()
     assert not await found("zebra")
+
+
+async def test_opening_looks_at_one_file_and_still_follows_it(tmp_path, notes, monkeypatch):
+    for edition in "first", "second":
+        (notes / edition / "sub").mkdir(parents=True)
+        (notes / edition / "sub/a.md").write_text(f"The {edition} edition")
+    (link := tmp_path / "manuals").symlink_to(notes / "first")
+    opened = partial(Knowledge(tmp_path, "docs.folders = manuals"), "docs_open", path="site/manuals/sub/a.md")
+    assert "first edition" in await opened()
+    with monkeypatch.context() as patched:
+        patched.setattr(library, "Listing", None)
+        assert "first edition" in await opened()
+    (link / "sub/a.md").write_text("Corrected")
+    assert "Corrected" in await opened()
+    link.unlink()
+    link.symlink_to(notes / "second")
+    assert "second edition" in await opened()
+    (link / "sub").rename(tmp_path / "outside")
+    (link / "sub").symlink_to(tmp_path / "outside")
+    assert "there is no document" in await opened()
 
 
 async def test_files_as_people_save_them(ask, notes):

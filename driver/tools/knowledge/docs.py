@@ -97,7 +97,8 @@ class Docs:
         return self._show.page("\n".join(heading), rows[listing.offset :], len(rows), listing)
 
     def _open(self, opening: Open, caller: Caller) -> str:
-        self._library.refresh()
+        if not self._library.is_current(opening.path):
+            self._library.refresh()
         path, anchor = self._find(opening.path, caller)
         document, title = self._library.documents[path], (opening.section or anchor).strip("#- ")
         span = self._span(document, title, opening.offset) if title else range(len(document.text))

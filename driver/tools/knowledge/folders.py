@@ -10,7 +10,7 @@ from resolvers.errors import Unavailable
 from resolvers.guard import FileGuard
 from resolvers.limits import MB
 from resolvers.text import plain_text
-from state.disk import Version
+from state.disk import Version, version_of
 
 FILE_MB, TOTAL_MB, MOST_FILES, MOST_ENTRIES = 2, 20, 2_000, 20_000
 _TEXT = (".md", ".markdown", ".txt")
@@ -25,6 +25,9 @@ class SiteFile(NamedTuple):
     target: Path  # where it really lies
     version: Version
 
+    def is_unchanged(self) -> bool:
+        return real_paths([self.path]) == [self.target] and version_of(self.path) == self.version
+
 
 class Listing:
     """The folders at one moment. A file is named site/<folder>/<path>, which is never a page of the manual."""
@@ -34,12 +37,12 @@ class Listing:
     ) -> None:
         self.files: dict[str, SiteFile] = {}
         self.left_out: dict[str, list[str]] = defaultdict(list)  # names by reason; the empty one is not told
-        self._roots = [Path(os.path.realpath(folder)) for folder in folders]
+        self.roots = real_paths(folders)
         self._guard, self._clean, self._is_late = guard, clean, is_late
         self._seen: set[Path] = set()
         self._bytes = self._entries = 0
         names: list[str] = []
-        for folder, root in zip(folders, self._roots, strict=True):
+        for folder, root in zip(folders, self.roots, strict=True):
             names.append(name := folder.name if folder.name.strip(".") else root.name)
             label = f"site/{name}" + (f"-{names.count(name)}" if names.count(name) > 1 else "")
             waiting = [(clean(label), root)]
@@ -76,7 +79,7 @@ class Listing:
 
     def _take(self, name: str, path: Path) -> None:
         target = Path(os.path.realpath(path)) if path.is_symlink() else path
-        if not any(target.is_relative_to(root) for root in self._roots):
+        if not any(target.is_relative_to(root) for root in self.roots):
             self.left_out["a link out of docs.folders"].append(name)
         elif target in self._seen or target.is_dir():
             return  # reached by its own name
@@ -90,6 +93,10 @@ class Listing:
             self._seen.add(target)
             self._bytes += status.st_size
             self.files[name] = SiteFile(path, target, Version.of(status))
+
+
+def real_paths(paths: Sequence[Path]) -> list[Path]:
+    return [Path(os.path.realpath(path)) for path in paths]
 
 
 def read_text(guard: FileGuard, file: SiteFile) -> str:

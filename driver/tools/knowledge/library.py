@@ -1,6 +1,5 @@
 """Every document that the docs tools reach, with its index."""
 
-import os
 import time
 import unicodedata
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from driver.config.load import Config
 from driver.tools.knowledge import objects
 from driver.tools.knowledge.document import Document
-from driver.tools.knowledge.folders import PRIVATE, Listing, SiteFile, read_text
+from driver.tools.knowledge.folders import PRIVATE, Listing, SiteFile, read_text, real_paths
 from driver.tools.knowledge.index import Index
 from driver.tools.knowledge.manual import manual
 from resolvers.errors import Unavailable
@@ -28,6 +27,7 @@ class Library:
         self._folders = [config.home / folder for folder in config.site.docs_folders]
         self._shared = [config.root / folder for folder in config.site.attach_roots]
         self._seconds = min(REFRESH_SECONDS, config.limits.tool_seconds / 2)
+        self._roots: list[Path] = []
         self._read: dict[str, SiteFile] = {}
         self._refusals: dict[str, str] = {}
         self.objects = {f"objects/{name}": text for name, text in objects.overviews().items()}
@@ -59,11 +59,17 @@ class Library:
             self._read[path] = file
         for path, reason in self._refusals.items():
             listing.left_out[reason].append("" if reason == PRIVATE else path)
-        self.left_out = listing.left_out
+        self.left_out, self._roots = listing.left_out, listing.roots
+
+    def is_current(self, path: str) -> bool:
+        """Whether a document has this very path, and is still as it was read."""
+        if file := self._read.get(path):
+            return path in self.documents and self._roots == real_paths(self._folders) and file.is_unchanged()
+        return path in self.documents
 
     def unshared(self) -> list[str]:
         """The installer's documents that lie outside attach.roots."""
-        shared = [Path(os.path.realpath(folder)) for folder in self._shared]
+        shared = real_paths(self._shared)
         return [path for path, file in self._read.items() if not any(map(file.target.is_relative_to, shared))]
 
     def _add(self, path: str, text: str) -> None:
