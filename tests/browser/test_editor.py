@@ -207,3 +207,24 @@ async def test_on_a_phone_and_with_the_file_changed_underneath(web, pages):
         assert saved(path, "away").get("pos") == position
         await expect(editor.drawn("Good evening" if theirs == "One" else theirs)).to_be_visible()
         await editor.button("Undo").click(force=True)
+
+
+async def test_the_index_follows_edits_and_other_projects(web, pages):
+    await web.start()
+    assert (
+        await (await pages.manager()).evaluate("""async () => {
+      const { indexed, reindex, withEdits } = await import("/static/editor/tree.js");
+      const node = (key, ...children) => ({ key, attributes: {}, children });
+      const first = node("0", node("a", node("1", node("2")), node("3")), node("b", node("4")), node("c", node("5")));
+      const moved = withEdits(first, [{ op: "move", key: "1", parent: "b" }]);
+      const [a, b] = moved.children;
+      const others = [moved, node("0", b, a), node("0", a, node("d")), node("0", node("1", node("a"))), first];
+      const index = indexed(first);
+      return others.map((project, at) => {
+        reindex(index, others[at - 1] ?? first, project);
+        const isRight = ([key, { node, parent }]) => index.get(key)?.node === node && index.get(key).parent === parent;
+        return index.size === indexed(project).size && [...indexed(project)].every(isRight);
+      });
+    }""")
+        == [True] * 5
+    )

@@ -8,8 +8,10 @@ from lxml import etree
 
 from datapoints.refusal import Refused
 from driver.site.projects import changes
-from driver.site.projects.document import KEY, MAX_BYTES, as_node
+from driver.site.projects.document import KEY, MAX_BYTES, MAX_DEPTH, as_node
 from driver.site.projects.draft import Draft
+from driver.tools.project.paths import Paths
+from driver.tools.tool import ToolError
 from tests.support.editor import HOUSE
 
 
@@ -22,6 +24,7 @@ def text_of(draft):
 
 
 def snapshot(draft):
+    assert list(draft.by_key().values()) == list(draft.document.root.iter(etree.Element))
     return draft.document.serialized(), list(draft.by_key())
 
 
@@ -210,6 +213,56 @@ def test_an_edit_far_from_the_limits_does_not_write_out_the_project(monkeypatch)
     monkeypatch.setattr(draft.document, "serialized", None)
     draft.edit(lambda editing: editing.set(editing.copy(named(draft, "box")), {"id": "twin"}), "user")
     assert draft.is_dirty
+
+
+def test_an_edit_walks_only_the_page_that_it_changes():
+    draft = draft_of()
+    label(draft, "first")
+    home, garden = map(draft.document.contents, draft.document.pages())
+    label(draft, "second")
+    assert Paths(draft.document).find("hello").get("text") == "second"
+    now_home, now_garden = map(draft.document.contents, draft.document.pages())
+    assert now_home is not home and now_garden is garden
+
+
+def test_an_id_is_found_as_it_comes_and_goes():
+    draft = draft_of()
+    home, garden = draft.document.pages()
+
+    def path(name):
+        paths = Paths(draft.document)
+        try:
+            return paths.of(paths.find(name))
+        except ToolError as error:
+            return str(error)
+
+    def work(editing, *, is_refused):
+        editing.set(named(draft, "hello"), {"id": "greeting"})
+        assert path("greeting") == path("#greeting") == "home/text[1]"
+        editing.move(named(draft, "greeting"), garden, 0)
+        assert path("greeting") == "garden/text[1]" and "there is no" in path("hello")
+        editing.set(home, {"id": None} if is_refused else {})
+
+    with pytest.raises(Refused):
+        draft.edit(lambda editing: work(editing, is_refused=True), "user")
+    assert path("hello") == "home/text[1]"
+    draft.edit(lambda editing: work(editing, is_refused=False), "user")
+    draft.undo("user")
+    assert path("hello") == "home/text[1]"
+    draft.redo("user")
+    assert path("greeting") == "garden/text[1]"
+    draft.edit(lambda editing: editing.copy(named(draft, "greeting"), home), "user")
+    assert "could be home/text[1], garden/text[1]" in path("greeting")
+
+
+def test_edits_nest_as_deep_as_a_file_may_and_no_deeper():
+    draft = draft_of()
+    inner = draft.document.pages()[1]
+    for _ in range(MAX_DEPTH - 2):
+        inner = draft.edit(lambda editing, parent=inner: editing.add(parent, "container", {}, None), "user")
+    draft_of(text_of(draft))
+    with pytest.raises(Refused, match="nested more than"):
+        draft.edit(lambda editing: editing.add(inner, "text", {}, None), "user")
 
 
 def test_small_edits_cannot_add_up_past_the_limits(monkeypatch):

@@ -3,9 +3,10 @@
 import codecs
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -29,6 +30,15 @@ _DECLARED = re.compile(rb"""\s*<\?xml[^>]{1,100}?encoding\s*=\s*["']([\w.-]{1,40
 _DECLARATION = re.compile(r"\ufeff?\s*(<\?xml\s[^>]*\?>)?")
 
 
+class Contents(NamedTuple):
+    """Of a page, or whatever else lies in the project itself. The page is counted in."""
+
+    by_key: dict[str, Element]
+    ids: frozenset[str | None]
+    nodes: int
+    is_too_deep: bool
+
+
 class Document:
     def __init__(self, data: bytes) -> None:
         """Raises Refused."""
@@ -42,6 +52,7 @@ class Document:
         self._spare_bytes = MAX_BYTES - len(data)
         self._most_nodes = MAX_ELEMENTS - text.count("<!") - text.count("<?")
         self._keys = count()
+        self._contents: dict[str, Contents] = {}  # by the page's key
         self.give_keys(self.root)
 
     def give_keys(self, element: Element) -> None:
@@ -55,14 +66,28 @@ class Document:
     def pages(self) -> list[Element]:
         return list(self.root.iterchildren("page"))
 
+    def contents(self, page: Element) -> Contents:
+        """Kept, so that an edit walks only the pages that it changes."""
+        if (key := page.get(KEY, "")) not in self._contents:
+            by_key = {each.get(KEY, ""): each for each in page.iter(etree.Element)}
+            ids = frozenset(each.get("id") for each in by_key.values())
+            is_too_deep = bool(page.xpath("." + "/*" * (MAX_DEPTH - 1)))
+            self._contents[key] = Contents(by_key, ids, sum(1 for _ in page.iter()), is_too_deep)
+        return self._contents[key]
+
+    def forget(self, changed_pages: Iterable[str]) -> None:
+        for key in changed_pages:
+            self._contents.pop(key, None)
+
     def grow(self, characters: int) -> None:
         """Notes the most that a change can have added."""
         self._spare_bytes -= characters * _WIDEST_CHARACTER
 
     def check_loads(self, *, always: bool) -> None:
         """Raises Refused. Trying takes as long as opening the project, so that is done only near a limit."""
-        is_crowded = sum(1 for _ in self.root.iter()) > self._most_nodes
-        if always or is_crowded or self._spare_bytes < 0 or self.root.xpath("/*" * (MAX_DEPTH + 1)):
+        pages = list(map(self.contents, objects_in(self.root)))
+        is_crowded = 1 + len(self.root) + sum(page.nodes - 1 for page in pages) > self._most_nodes
+        if always or is_crowded or self._spare_bytes < 0 or any(page.is_too_deep for page in pages):
             self._spare_bytes = Document(self.serialized())._spare_bytes
 
     def serialized(self) -> bytes:

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from lxml import etree
-
 from datapoints.refusal import Refused
 from driver.site.projects.changes import History, Step
-from driver.site.projects.document import KEY, Document, Element, as_node
+from driver.site.projects.document import KEY, Document, Element, as_node, objects_in
 from driver.site.projects.edits import Editing
 
 T = TypeVar("T")
@@ -34,7 +32,10 @@ class Draft:
         return not self.history.is_saved
 
     def by_key(self) -> dict[str, Element]:
-        return {key_of(element): element for element in self.document.root.iter(etree.Element)}
+        elements = {key_of(root := self.document.root): root}
+        for page in objects_in(root):
+            elements |= self.document.contents(page).by_key
+        return elements
 
     def holds(self, element: Element) -> bool:
         return self.document.root in (element, *element.iterancestors())
@@ -58,6 +59,7 @@ class Draft:
             editing.finish()
         except BaseException:
             editing.step.swap()
+            self.document.forget(editing.step.pages)
             raise
         if editing.step.changes:
             editing.step.merge = merge
@@ -111,6 +113,7 @@ class Draft:
 
     def _changed(self, by: str, lead: str, step: Step, *, is_restructured: bool) -> None:
         self.version, self.last_edit = next(self._versions), {"by": by, "summary": lead + step.summary}
+        self.document.forget(step.pages)
         self._page_versions |= dict.fromkeys(step.pages, self.version)
         if is_restructured:
             self._restructured = self.version

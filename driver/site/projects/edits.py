@@ -93,6 +93,7 @@ class Editing:
         return element
 
     def _did(self, verb: str, element: Element) -> None:
+        self.document.forget(self.step.pages)
         # Copies of copies double in size, long before `finish` could refuse them.
         if self.step.weight > MOST_HELD:
             raise Refused("limit", "these edits are too large to make at once")

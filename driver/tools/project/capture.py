@@ -81,7 +81,7 @@ class CaptureTools:
         return Result("\n".join(lines) + note, [self._stamped(picture, await self._cameras_in(subject), caller)])
 
     def _subject(self, draft: Draft, arguments: Capture) -> _Subject:
-        paths = Paths(draft.document.root)
+        paths = Paths(draft.document)
         page, target = arguments.located(draft, paths, arguments.object)
         width, height = size_of(target)
         caption = self._show.mask(f"{paths.of(target)} of project {draft.name}")

@@ -88,7 +88,7 @@ class EditingTools:
 class _Batch:
     def __init__(self, draft: Draft, arguments: ApplyEdits, words: Wording) -> None:
         self._draft, self._edits, self._words, self._root = draft, arguments.edits, words, draft.document.root
-        paths = Paths(self._root)
+        paths = Paths(draft.document)
         self._page = paths.page(arguments.page) if arguments.page else None
         # Found beforehand, since removing button[1] renumbers button[2].
         self._found: dict[str, Element] = {}
@@ -105,7 +105,7 @@ class _Batch:
             raise ToolError(f"no edit was applied: {fault}") from None
         if draft.version == version:
             return f"Nothing changed: it was so already. {self._words.standing(draft)}"
-        paths, lines, warnings = Paths(self._root), [], []
+        paths, lines, warnings = Paths(draft.document), [], []
         for edit, element in zip(self._edits, touched, strict=True):
             if not draft.holds(element):
                 lines += [f"removed {self._old_paths.get(element, edit.object)}"] * (edit.op == "remove")
@@ -159,7 +159,7 @@ class _Batch:
 
     def _find(self, name: str) -> Element:
         if (element := self._found.get(name)) is None:
-            return Paths(self._root).find(name, self._page)
+            return Paths(self._draft.document).find(name, self._page)
         if not self._draft.holds(element):
             raise ToolError(f"an earlier edit removed {excerpt(name)}")
         return element

@@ -8,7 +8,7 @@ from itertools import islice
 from lxml import etree
 
 from datapoints.refusal import excerpt
-from driver.site.projects.document import Element, objects_in
+from driver.site.projects.document import Document, Element, objects_in
 from driver.tools.tool import ToolError
 
 ROOT = "project"
@@ -19,8 +19,8 @@ _PLAIN_ID = re.compile(r"[\w.-]{1,100}")
 class Paths:
     """Of a project as it is now: make another after an edit."""
 
-    def __init__(self, root: Element) -> None:
-        self._root = root
+    def __init__(self, document: Document) -> None:
+        self._document, self._root = document, document.root
         self._steps: dict[Element, str] = {}
 
     def of(self, element: Element) -> str:
@@ -48,11 +48,11 @@ class Paths:
         first, *steps = name.split("/")
         start = self._page(first, by_title=bool(steps))
         if start is not None:
-            found = _followed([start], steps)
+            found = self._followed([start], steps)
         else:
             within = self._root if page is None else page
-            found = _with_id(within, name) or _followed([within], [first, *steps])
-            found = found or _followed(_with_id(within, first), steps)
+            found = self._with_id(within, name) or self._followed([within], [first, *steps])
+            found = found or self._followed(self._with_id(within, first), steps)
         if len(found) > 1:
             raise ToolError(f"{excerpt(name)} could be {self.listed(found)}. Give one of these paths")
         if not found:
@@ -65,6 +65,25 @@ class Paths:
         if not named and by_title:
             named = [page for page in pages if name.casefold() == page.get("title", "").casefold()]
         return named[0] if named else None
+
+    def _with_id(self, within: Element, name: str) -> list[Element]:
+        """Objects only, so that #garden is the button when a page has that ID too."""
+        names, among = {name, name.removeprefix("#")}, within.iterdescendants(etree.Element)
+        if within is self._root:
+            pages = (page for page in objects_in(within) if names & self._document.contents(page).ids)
+            among = (each for page in pages for each in page.iter(etree.Element))
+        return [each for each in among if each.get("id") in names and each.tag != "page"]
+
+    def _followed(self, found: list[Element], steps: list[str]) -> list[Element]:
+        for step in steps:
+            found = [child for parent in found for child in self._children(parent, step)]
+        return found
+
+    def _children(self, parent: Element, step: str) -> list[Element]:
+        if not (numbered := _STEP.fullmatch(step)):
+            return self._with_id(parent, step) or [child for child in objects_in(parent) if type_of(child) == step]
+        number = int(numbered[2])
+        return [child for child in objects_in(parent) if type_of(child) == numbered[1]][number - 1 : number]
 
     def _name_children(self, parent: Element) -> None:
         numbers: Counter[str] = Counter()
@@ -86,22 +105,3 @@ def page_of(element: Element) -> Element | None:
     """A page is its own."""
     *_, page, _root = None, element, *element.iterancestors()
     return page if page is not None and page.tag == "page" else None
-
-
-def _with_id(within: Element, name: str) -> list[Element]:
-    """Objects only, so that #garden is the button when a page has that ID too."""
-    names = name, name.removeprefix("#")
-    return [each for each in within.iterdescendants(etree.Element) if each.get("id") in names and each.tag != "page"]
-
-
-def _followed(found: list[Element], steps: list[str]) -> list[Element]:
-    for step in steps:
-        found = [child for parent in found for child in _children(parent, step)]
-    return found
-
-
-def _children(parent: Element, step: str) -> list[Element]:
-    if not (numbered := _STEP.fullmatch(step)):
-        return _with_id(parent, step) or [child for child in objects_in(parent) if type_of(child) == step]
-    number = int(numbered[2])
-    return [child for child in objects_in(parent) if type_of(child) == numbered[1]][number - 1 : number]

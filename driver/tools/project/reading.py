@@ -59,7 +59,7 @@ class ReadingTools:
 
         def read(draft: Draft) -> str:
             root, pages, words = draft.document.root, draft.document.pages(), self._words
-            paths = Paths(root)
+            paths = Paths(draft.document)
             lines = [
                 f"{words.standing(draft)} {words.attributes(root)}",
                 f"It opens on page {paths.of(pages[0])}, its first." if pages else "It has no pages.",
@@ -79,7 +79,7 @@ class ReadingTools:
 
         def read(draft: Draft) -> str:
             root, words = draft.document.root, self._words
-            paths = Paths(root)
+            paths = Paths(draft.document)
             page, target = arguments.located(draft, paths, arguments.container)
             held = list(objects_in(target))
             lines = [
@@ -100,7 +100,7 @@ class ReadingTools:
 
         def copied(draft: Draft) -> tuple[str, bytes, list[Element]]:
             root, pages = draft.document.root, draft.document.pages()
-            paths, where = Paths(root), "every page"
+            paths, where = Paths(draft.document), "every page"
             if arguments.page not in _EVERY_PAGE or any(page.get("id") == arguments.page for page in pages):
                 page, _ = OnPage(project="", page=arguments.page).located(draft, paths)
                 where = f"page {paths.of(page)}" + " (page=* searches every page)" * (len(pages) > 1)
@@ -116,7 +116,7 @@ class ReadingTools:
                 raise ToolError("the project was edited during the search. Call again")
             if not found:
                 return f"Nothing matches on {where}."
-            rows = self._words.rows(found[arguments.offset :], Paths(draft.document.root))
+            rows = self._words.rows(found[arguments.offset :], Paths(draft.document))
             return self._show.page(f"{len(found)} found on {where}\n{COLUMNS}", rows, len(found), arguments)
 
         return await self._desk.drafts.use(listed) + await visit.show()
@@ -126,7 +126,7 @@ class ReadingTools:
         """Shows the user a project in the Project Editor, and optionally a page or an object of it."""
 
         def focus(draft: Draft) -> str:
-            paths = Paths(draft.document.root)
+            paths = Paths(draft.document)
             if arguments.page or arguments.object:
                 page, target = arguments.located(draft, paths, arguments.object)
                 draft.focus(page, [target])

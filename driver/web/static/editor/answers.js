@@ -39,8 +39,9 @@ export async function capture({ version, page, key, scale }) {
     // A new one is sent the whole project.
     const draft = shownDraft?.isServed(version) ? shownDraft : new Draft(signal);
     if (!(await reached(draft, version))) throw new Error(CLOSED);
-    const { project, index, open } = draft;
-    if (!index.has(page) || (key && !index.has(key))) throw new Error("It has just been removed from the project.");
+    const { project, open } = draft;
+    const [pageNode, node] = [page, key].map(draft.nodeOf);
+    if (!pageNode || (key && !node)) throw new Error("It has just been removed from the project.");
     document.body.append(studio);
     const { name, revision } = open;
     const surface = new Surface(paper, { name, project, revision, page: { key: page }, editing: true, signal });
@@ -55,7 +56,7 @@ export async function capture({ version, page, key, scale }) {
     );
     if (most < scale)
       warnings.push(`the picture is at ${most.toFixed(2)} times the real size, to stay within its limit`);
-    warnings.push(...review(surface, index.get(page).node, bounds, key ? indexed(index.get(key).node) : null));
+    warnings.push(...review(surface, pageNode, bounds, key ? indexed(node) : null));
     const canvas = await paint(paper, bounds, area, Math.min(scale, most));
     return { png: canvas.toDataURL().split(",")[1], width: canvas.width, height: canvas.height, warnings };
   } finally {

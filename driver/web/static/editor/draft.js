@@ -3,7 +3,7 @@
 import { api } from "../lib/api.js";
 import { watch } from "../lib/live.js";
 import { toast } from "../lib/ui.js";
-import { completed, differing, indexed, pagesOf, withEdits } from "./tree.js";
+import { completed, differing, indexed, pagesOf, reindex, withEdits } from "./tree.js";
 
 const PERSON = "user";
 const PATIENCE = 10_000;
@@ -210,7 +210,10 @@ export class Draft extends EventTarget {
   #compose() {
     const edits = [...this.#pending.flatMap((batch) => batch.edits), ...this.#previewed];
     const project = this.#served && withEdits(this.#served, edits);
-    if (project !== this.project) [this.project, this.index] = [project, project ? indexed(project) : new Map()];
+    if (!project) this.index = new Map();
+    else if (!this.project) this.index = indexed(project);
+    else if (project !== this.project) reindex(this.index, this.project, project);
+    this.project = project;
     this.#prune();
   }
 

@@ -17,6 +17,22 @@ export function indexed(node, parent = null, index = new Map()) {
   return index;
 }
 
+/** The project without the pages that it shares with the other, indexed. */
+function indexedBeyond(project, other) {
+  const shared = new Set(other.children);
+  return indexed({ ...project, children: project.children.filter((page) => !shared.has(page)) });
+}
+
+/** Makes the earlier project's index the later one's, reading only the pages that differ. Each keeps its order. */
+export function reindex(index, earlier, later) {
+  for (const key of indexedBeyond(earlier, later).keys()) index.delete(key);
+  index.set(later.key, { node: later, parent: null });
+  for (const page of later.children) {
+    if (index.has(page.key)) index.set(page.key, { node: page, parent: later });
+    else indexed(page, later, index);
+  }
+}
+
 /** The driver sends only the key of a page that is as it was. */
 export function completed(project, earlier) {
   const known = new Map(earlier?.children.map((page) => [page.key, page]));
@@ -48,10 +64,6 @@ export function withEdits(project, edits) {
 
 /** The keys of what is new, changed or in another container. */
 export function differing(earlier, later) {
-  const indexedBeyond = (project, other) => {
-    const shared = new Set(other.children);
-    return indexed({ ...project, children: project.children.filter((page) => !shared.has(page)) });
-  };
   const [before, after] = [indexedBeyond(earlier, later), indexedBeyond(later, earlier)];
   const look = (entry) => entry && JSON.stringify([entry.parent?.key, entry.node.attributes]);
   const differs = (was, is) => was?.node !== is.node && look(was) !== look(is);
