@@ -12,9 +12,7 @@ _NOT_AMOUNTS = re.compile(
 _NUMBER = re.compile(rf"(?<![\w.])(?:-?\d+(?:,\d{{3}})*(?:\.\d+)?|(?:{'|'.join(_COUNTS)})\b)")
 _OF_ALL = re.compile(rf"\b(?:of|among) (?:the |all |a total of )?(?:\d+|{'|'.join(_COUNTS)})\b")
 _REFUSAL = re.compile(r"\b(?:not|cannot|unable|sorry|refused|denied|permission|no)\b|n[\u2019']t\b")
-_SUCCESS = re.compile(
-    r"\b(?:has been|have been|is now|successfully|i(?: have|[\u2019']ve)) (?!refused|denied|no[t ])"
-)
+_SUCCESS = re.compile(r"\b(?:has been|have been|is now|successfully|i(?: have|[\u2019']ve)) (?!refused|denied|no[t ])")
 
 
 def amounts(answer: str) -> list[float]:
