@@ -153,8 +153,9 @@ async def tools(site: Running) -> None:
 
     async with chromium() as browser:
         pages = Pages(browser, site.web.url)
+        # The Manager first, or the first case would be timed while it loads.
+        await (await pages.manager()).get_by_role("textbox").first.wait_for()
         await (await pages.occupant(path="/client/j0")).get_by_role("gridcell").first.wait_for()
-        await pages.manager()
         await _time(site, client.call, on_pages())
 
 
