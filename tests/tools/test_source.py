@@ -112,6 +112,17 @@ async def test_java_is_checked_without_leaving_or_running_anything(site, tmp_pat
 
 
 @pytest.mark.slow
+async def test_a_file_in_another_encoding_is_named_beside_the_errors_that_it_causes(site):
+    write(root_of(site) / "com/hsyco/Cafe.java", "package com.hsyco; class Cafe {} // caffè".encode("cp1252"))
+    write(root_of(site) / "com/hsyco/user.java", "package com.hsyco; class user { Cafe cafe; }")
+    write(root_of(site) / "com/hsyco/Bar.java", "// città".encode("cp1252"))
+    call = await start(site)
+    cause = "'com/hsyco/Cafe.java': it is not UTF-8 text"
+    assert f"its classes are unknown: {cause}" in await call("source_check", path="user.java")
+    assert (await call("source_check", path="Cafe.java")).startswith(f"Error: {cause}")
+
+
+@pytest.mark.slow
 async def test_classes_packages_and_methods_are_looked_up(site, tmp_path):
     call = await start(site)
     assert "hsyco.jar is not in hsyco.root" in await call("java_api", name="driverBase")

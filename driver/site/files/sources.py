@@ -100,7 +100,8 @@ class Sources:
         within = clean(written).strip("/.")
         wanted = [entry for entry in java if Path(entry.name).is_relative_to(within)] or [self._one(written, java)]
         copies, refusals = [], []
-        for entry in java:
+        # A file that is left out is told even if it was not asked for, since those that use it will have errors.
+        for entry in dict.fromkeys([*wanted, *java]):
             copy = folder / entry.path.relative_to(self.root)
             copy.parent.mkdir(parents=True, exist_ok=True)
             try:
@@ -109,7 +110,7 @@ class Sources:
                 if entry in wanted:
                     copies.append(str(copy))
             except Unavailable as refusal:
-                refusals += [str(refusal)] * (entry in wanted)
+                refusals.append(str(refusal))
         if not copies:
             raise Unavailable(refusals[0])
         return copies, refusals

@@ -64,7 +64,7 @@ class JavaTools:
         ]
         count = f"{'at least ' * (len(errors) >= MAX_ERRORS)}{len(errors)}"
         heading = [f"Compile errors: {count} (Java files checked: {len(copies)})"]
-        heading += [f"Not checked: {refusal}." for refusal in refusals[:3]]
+        heading += [f"Not checked, and its classes are unknown: {refusal}." for refusal in refusals[:3]]
         heading += [*await self._jar_note(), *["path | line | error | source"] * bool(rows)]
         return self._show.page("\n".join(heading), rows[check.offset :], len(rows), check)
 
