@@ -49,6 +49,18 @@ async def test_saving_and_a_file_that_changes_underneath(desk):
     assert not await desk.files()
 
 
+async def test_edits_can_be_saved_over_a_file_that_was_saved_in_another_encoding_meanwhile(desk):
+    await desk.start({RULES: b"# one\r\n"})
+    await desk.post("open", RULES)
+    await desk.type(RULES, "# più\n")
+    (path := desk.home / RULES).write_bytes("# città\r\n".encode("cp1252"))
+    assert (await desk.files())[RULES]["on_disk"] == "changed"
+    await refused("changed on disk", desk.post("save", RULES))
+    await refused("line 1 is not UTF-8", desk.post("revert", RULES))
+    await desk.post("save", RULES, overwrite=True)
+    assert path.read_bytes() == "# più\r\n".encode()
+
+
 async def test_unsaved_work_outlasts_a_restart(desk):
     await desk.start({RULES: "# one", "notes.md": "clean"})
     await desk.post("open", RULES)

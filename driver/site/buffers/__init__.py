@@ -12,7 +12,7 @@ from driver.changes import Signal
 from driver.clock import Clock
 from driver.site.buffers import keeping
 from driver.site.buffers.buffer import Buffer
-from driver.site.buffers.places import Place, Places
+from driver.site.buffers.places import Place, Places, Unfit
 from driver.site.buffers.saved import Saved, checked
 from driver.site.files.reach import clean
 from driver.site.files.sources import Sources, Unsaved
@@ -122,8 +122,12 @@ class Buffers:
         async with self._disk:
             self.require(buffer, revision)
             lines = buffer.lines
-            found = await asyncio.to_thread(self.places.read, buffer.place)
-            if found and found != buffer.saved and not overwrite:
+            try:
+                found = await asyncio.to_thread(self.places.read, buffer.place)
+                is_changed = found is not None and found != buffer.saved
+            except Unfit:
+                found, is_changed = None, True
+            if is_changed and not overwrite:
                 buffer.on_disk = "changed"
                 self.changed.fire()
                 raise Refused("busy", f"{buffer.name} has changed on disk, so it was not saved")
@@ -172,6 +176,9 @@ class Buffers:
     async def _compare(self, buffer: Buffer) -> None:
         try:
             found = await asyncio.to_thread(self.places.read, buffer.place)
+        except Unfit:
+            buffer.on_disk = "changed"
+            return
         except Refused:
             found = None
         if found is None:

@@ -20,6 +20,10 @@ _LANGUAGES |= dict.fromkeys((".xml", ".svg", ".html", ".htm"), "XML")
 _LONGEST_NAME = 200  # bytes, which leaves room for the name of a save's draft
 
 
+class Unfit(Refused):
+    """A file that is there and may be written, but whose content the editor does not take."""
+
+
 class Place(NamedTuple):
     name: str
     path: Path
@@ -85,7 +89,7 @@ class Places:
         except Unavailable as refusal:
             raise Refused("invalid", str(refusal)) from None
         except Refused as refusal:
-            raise Refused(refusal.code, f"{excerpt(place.name, 200)}: {refusal}") from None
+            raise Unfit(refusal.code, f"{excerpt(place.name, 200)}: {refusal}") from None
 
     def write(self, place: Place, data: bytes) -> None:
         self.admit(path := place.path)
