@@ -146,12 +146,12 @@ class Files:
         text = self._mask(original)
         cut = f", cut after {MAX_TEXT_CHARACTERS} characters" if len(text) > MAX_TEXT_CHARACTERS else ""
         body = text[:MAX_TEXT_CHARACTERS].removesuffix("\n")
-        warning = ""
+        warnings = []
         if not original.startswith(body):
-            warning = "it holds a configured password or key, which was replaced by ***"
-        elif "\ufffd" in body:
-            warning = "it is not UTF-8, so some characters were replaced"
-        return Attachment(Text(f"[file {name}]\n{body}\n[end of file {name}{cut}]"), warning)
+            warnings.append("it holds a configured password or key, which was replaced by ***")
+        if "\ufffd" in body:
+            warnings.append("it is not UTF-8, so some characters were replaced")
+        return Attachment(Text(f"[file {name}]\n{body}\n[end of file {name}{cut}]"), "; ".join(warnings))
 
     async def _off_loop(self, function: Callable[..., T], *arguments: object) -> T:
         try:

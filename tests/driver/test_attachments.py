@@ -14,7 +14,7 @@ from resolvers import converter
 from sim.process import free_port
 from sim.provider import Answer
 from tests.support import media
-from tests.support.site import WIRES
+from tests.support.site import KEY, WIRES
 
 CAMERAS = """
     camera.Garage.recordings = rec/garage/%Y-%m-%d_%H-%M-%S-%f.mp4
@@ -172,6 +172,7 @@ async def test_text_is_cut_at_12000_characters_and_the_model_is_told(site, lengt
     [
         ("\ufeffroom;°C\r\nhall;21\r\n".encode(), "[file a.csv]\nroom;°C\nhall;21\n[end", ""),
         ("room;°C\n".encode("cp1252"), "room;\ufffdC", "not UTF-8"),
+        (f"{KEY};°C\n".encode("cp1252"), "***;\ufffdC", "not UTF-8"),
         ("room;°C\n".encode("utf-16"), "[file not attached: a.csv - it is neither UTF-8 text", "neither UTF-8"),
     ],
 )

@@ -112,6 +112,16 @@ async def test_an_absent_or_unfamiliar_hsyco_ini_is_said_to_be_so(site):
     assert "has no Cameras key. That spelling is assumed" in await call("config_cameras")
 
 
+async def test_an_hsyco_ini_in_another_encoding_is_said_to_be_so(site):
+    text = "Cameras = gate\nCamera.gate.Description = città\n"
+    write(root_of(site) / "hsyco.ini", text.encode("cp1252"))
+    call = await start(site)
+    assert "1: Cameras = gate\n2: [this line is not key = value in UTF-8" in await call("file_read", path="hsyco.ini")
+    write(root_of(site) / "hsyco.ini", text.encode("utf-16"))
+    for shown in await call("file_read", path="hsyco.ini"), await call("config_cameras"):
+        assert "hsyco.ini cannot be read: it is not UTF-8" in shown and "has no Cameras key" not in shown
+
+
 async def test_the_file_tools_show_the_masked_form_and_only_with_both_bundles(site):
     write(root_of(site) / "hsyco.ini", HSYCO_INI)
     write(root_of(site) / "access.ini", "anna = hunter")

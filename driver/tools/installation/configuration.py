@@ -125,5 +125,5 @@ def _members(file: ini.IniFile, family: Family) -> dict[str, Options]:
 
 
 def _notes(file: ini.IniFile) -> list[str]:
-    unread = f"Lines of {file.name} that are not key = value in UTF-8, and not shown: {file.unread_lines}."
+    unread = f"Lines of {file.name} that are not key = value in UTF-8, and not shown: {len(file.unread_lines)}."
     return [f"{file.problem}."] if file.problem else [unread] * bool(file.unread_lines)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from driver.config import profiles, properties, settings
@@ -16,6 +16,7 @@ from resolvers.limits import MB
 OURS, PROFILES, HSYCO = "aigen.ini", "aigen_profiles.ini", "hsyco.ini"
 _PATHS = {OURS: settings.FILE, PROFILES: profiles.FILE}
 _MAX_MB = 1
+_UNREAD = "[this line is not key = value in UTF-8, and is not shown]"
 # A stray piece of a password, such as admin:1234 or YWJj==, must not pass for a key.
 _PAIR = re.compile(r"(\w[\w.-]{0,200}+)\s*+(?:=(?!=)|:\s)\s*+(.*)")
 _ESCAPE = re.compile(r"\\(?:u(?![dD][89a-fA-F])([\da-fA-F]{4})|([:=#! ]))")
@@ -31,11 +32,12 @@ class IniFile(NamedTuple):
     name: str
     settings: list[Setting]
     problem: str = ""  # why there are none
-    unread_lines: int = 0
+    unread_lines: Sequence[int] = ()
 
     def as_text(self) -> str:
-        """Each setting is on its own line of the file, and the other lines are blank."""
+        """Each setting is on its own line of the file, and comments are blank."""
         lines = {setting.line: printable(f"{setting.key} = {setting.value}") for setting in self.settings}
+        lines |= dict.fromkeys(self.unread_lines, _UNREAD)
         return "".join(f"{lines.get(number, '')}\n" for number in range(1, max(lines, default=0) + 1))
 
 
@@ -50,22 +52,22 @@ def read(config: Config, name: str) -> IniFile:
         return IniFile(name, [], f"{name} cannot be read: {config.secrets.mask(str(error))}")
     except OSError as error:
         return IniFile(name, [], f"{name} cannot be read: {str(error.strerror).lower()}")
-    last = {setting.key.lower(): setting for setting in found if setting}
+    last = {setting.key.lower(): setting for setting in found if isinstance(setting, Setting)}
     shown = [
         Setting(line, key, masked(key.partition(".")[2] or key if name == PROFILES else key, value, config.secrets))
         for line, key, value in sorted(last.values())
         if value
     ]
-    return IniFile(name, shown, unread_lines=found.count(None))
+    return IniFile(name, shown, unread_lines=[line for line in found if isinstance(line, int)])
 
 
-def _ours(config: Config, name: str) -> Iterator[Setting | None]:
+def _ours(config: Config, name: str) -> Iterator[Setting | int]:
     for entry in properties.read(config.home / _PATHS[name], []).values():
-        yield Setting(entry.line, entry.key, entry.value) if re.fullmatch(r"\w[\w.-]*", entry.key) else None
+        yield Setting(entry.line, entry.key, entry.value) if re.fullmatch(r"\w[\w.-]*", entry.key) else entry.line
 
 
-def _hsyco(config: Config) -> Iterator[Setting | None]:
-    """Its syntax is not published. This takes Java properties in UTF-8, and gives None for any other line."""
+def _hsyco(config: Config) -> Iterator[Setting | int]:
+    """Its syntax is not published. This takes Java properties in UTF-8, and gives the number of any other line."""
     paths = [path for path in (config.root / "config" / HSYCO, config.root / HSYCO) if path.is_file()]
     if not paths:
         raise Unavailable("there is none in hsyco.root or its config folder, so HSYCO's own settings are unknown")
@@ -79,9 +81,11 @@ def _hsyco(config: Config) -> Iterator[Setting | None]:
                 pieces.append(line[:-1])
                 _, line = next(lines, (0, ""))
             line = "".join([*pieces, line])
+            if "\0" in line:
+                raise Unavailable("it is not UTF-8 text; save the file as UTF-8")
             if line and not line.startswith(("#", "!", ";", "//", "[")):
                 pair = None if "\ufffd" in line else _PAIR.fullmatch(line)
-                yield Setting(number, pair[1], _ESCAPE.sub(_unescaped, pair[2])) if pair else None
+                yield Setting(number, pair[1], _ESCAPE.sub(_unescaped, pair[2])) if pair else number
 
 
 def _unescaped(escape: re.Match[str]) -> str:
