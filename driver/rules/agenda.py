@@ -2,17 +2,16 @@
 
 import asyncio
 import logging
-from collections import deque
 from collections.abc import Callable
 from typing import TypeVar
 
+from driver.rules.backlog import Backlog
 from driver.rules.causes import Run
 from driver.rules.problems import Problems
 from driver.rules.rule import Rule
 
 log = logging.getLogger(__name__)
 
-MAX_DUE = 100_000
 STOPPED_SECONDS = 60
 # After this many runs that other runs have caused, the rest of the driver gets its turn.
 _FOLLOWERS = 200
@@ -25,15 +24,15 @@ class Agenda:
         self.acting: Run | None = None
         self._problems = problems
         self._loop = asyncio.get_running_loop()
-        self._due: deque[tuple[Run, Callable[[], None]]] = deque()
+        self._due = Backlog[tuple[Run, Callable[[], None]]]()
         self._later: asyncio.Handle | None = None
 
-    def add(self, run: Run, work: Callable[[], None]) -> None:
-        """It is done by the next `proceed`."""
-        if len(self._due) < MAX_DUE:
-            self._due.append((run, work))
+    def add(self, run: Run, work: Callable[[], None], value: str | None = None) -> None:
+        """It is done by the next `proceed`. `value` is the trigger's, which `work` holds."""
+        if refusal := self._due.refusal(value):
+            self._problems.report(run.rule.place, "limit", refusal)
         else:
-            self._problems.report(run.rule.place, "limit", f"a run was skipped: {MAX_DUE} others were due")
+            self._due.add((run, work), value)
 
     def proceed(self) -> None:
         if not self.acting:
@@ -66,7 +65,7 @@ class Agenda:
         for _ in range(most):
             if not self._due:
                 return
-            self.acting, work = self._due.popleft()
+            self.acting, work = self._due.take()
             try:
                 work()
             except Exception:

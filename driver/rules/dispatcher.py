@@ -83,7 +83,8 @@ class Dispatcher:
 
     def _fire(self, run: Run, trigger: Trigger) -> None:
         if not run.is_endless:
-            self._agenda.add(run, partial(self._start, run, trigger))
+            trigger = trigger if run.rule.script else Trigger(trigger.key)  # only JavaScript can read the value
+            self._agenda.add(run, partial(self._start, run, trigger), trigger.value)
             return
         others = [str(rule.place) for rule in run.others_in_loop()]
         through = ", ".join(others[:_MAX_NAMED]) + (" and more" if len(others) > _MAX_NAMED else "")

@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import re
-from collections import deque
 from contextlib import aclosing, suppress
 from datetime import tzinfo
 from functools import partial
 
 from driver.rules import reference
 from driver.rules.agenda import Agenda
+from driver.rules.backlog import Backlog
 from driver.rules.causes import Run
 from driver.rules.functions import Caller, Functions
 from driver.rules.problems import Place, Problems
@@ -19,7 +19,6 @@ from driver.sandbox.sandbox import Killed, Limits, NotStarted, Overran, Sandbox,
 log = logging.getLogger(__name__)
 
 LIMITS = Limits()
-MAX_QUEUED = 100_000
 
 _UNDEFINED = re.compile(r"ReferenceError: (\w+) is not defined")
 
@@ -30,15 +29,15 @@ class Scripts:
     def __init__(self, functions: Functions, agenda: Agenda, problems: Problems, zone: tzinfo) -> None:
         self._functions, self._agenda, self._problems = functions, agenda, problems
         self._sandbox = Sandbox(LIMITS, zone)
-        self._queue: deque[Job | bool] = deque()  # a bool is a reload, and says whether the new rules have JavaScript
+        self._queue = Backlog[Job | bool]()  # a bool is a reload, and says whether the new rules have JavaScript
         self._has_work = asyncio.Event()
         self._setup: dict[str, list[Job]] = {}  # what has given each file its variables and functions
 
     def start(self, run: Run, trigger: Trigger) -> None:
-        if len(self._queue) < MAX_QUEUED:
-            self._enqueue((run, trigger))
+        if refusal := self._queue.refusal(trigger.value):
+            self._problems.report(run.rule.place, "limit", refusal)
         else:
-            self._problems.report(run.rule.place, "limit", f"a run was skipped: {MAX_QUEUED} blocks were waiting")
+            self._enqueue((run, trigger), trigger.value)
 
     def start_afresh(self, *, is_needed: bool) -> None:
         """Drops all variables, once the blocks that are waiting have run."""
@@ -48,15 +47,15 @@ class Scripts:
         async with aclosing(self._sandbox):
             while await self._has_work.wait():
                 while self._queue:
-                    job = self._queue.popleft()
+                    job = self._queue.take()
                     try:
                         await (self._renew(job) if isinstance(job, bool) else self._carry_out(job))
                     except Exception:
                         log.exception("a rule's JavaScript failed with an internal error")
                 self._has_work.clear()
 
-    def _enqueue(self, job: Job | bool) -> None:
-        self._queue.append(job)
+    def _enqueue(self, job: Job | bool, value: str | None = None) -> None:
+        self._queue.add(job, value)
         self._has_work.set()
 
     async def _renew(self, is_needed: bool) -> None:

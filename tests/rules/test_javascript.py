@@ -1,6 +1,6 @@
 import pytest
 
-from driver.rules import functions, scripts
+from driver.rules import backlog, functions, scripts
 from driver.sandbox.sandbox import Limits
 from tests.support.time import until
 
@@ -140,9 +140,19 @@ async def test_a_runaway_init_is_not_replayed(bench, monkeypatch):
 async def test_the_queue_of_blocks_is_bounded(bench, monkeypatch):
     await bench.start("INIT OR k.go : { ioSet('k.out', 1) }")
     await bench.took(1)
-    monkeypatch.setattr(scripts, "MAX_QUEUED", 3)
+    monkeypatch.setattr(backlog, "MAX_RUNS", 3)
     bench.set("k.go", *range(9))
     assert (len(await bench.took(3)), bench.problems()) == (3, [(1, "limit")])
+
+
+async def test_a_value_counts_once_in_the_queue_and_only_while_it_waits(bench, monkeypatch):
+    await bench.start("INIT OR k.go : { ioSet('k.out', 1) }\n" * 3)
+    await bench.took(3)
+    monkeypatch.setattr(backlog, "MAX_VALUES_MB", 1)
+    for _ in range(2):
+        bench.set("k.go", *(f"{number:400000}" for number in range(5)))
+        assert len(await bench.took(6)) == 6
+    assert bench.problems() == [(1, "limit"), (2, "limit"), (3, "limit")]
 
 
 async def test_a_value_nested_too_deeply_costs_no_later_block(bench):
