@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 MAX_MESSAGE = 100_000
 MAX_ENTRIES = 10_000
 MAX_STORED_MB = 256
+_FULL = "this conversation is full; start a new one"
 
 
 class Assistant:
@@ -150,14 +151,16 @@ class Assistant:
         model = model or conversation.state.model or await self.models.default(role)
         self.models.provider(role, model)
         self._require_turn(conversation)
+        if conversation.size >= MAX_STORED_MB * 2**20:  # before all that is read
+            raise Refused("limit", _FULL)
         self.shelf.require_disk(conversation.owner)
         self._runs[conversation] = run = Run(conversation, self._services, tab, compact=compact)
         async with AsyncExitStack() as stack:
             stack.callback(run.ended.set)
             stack.callback(self._runs.pop, conversation)
             transcript = await stack.enter_async_context(conversation.opened())
-            if len(transcript.entries) >= MAX_ENTRIES or conversation.size >= MAX_STORED_MB * 2**20:
-                raise Refused("limit", "this conversation is full; start a new one")
+            if len(transcript.entries) >= MAX_ENTRIES:
+                raise Refused("limit", _FULL)
             change = await opening(transcript)
             state = {"status": "thinking", "error": "", "cause": None, "model": model, "reasoning": reasoning}
             await conversation.request(replace(change, state={**state, "updated": self._clock(), **change.state}))

@@ -30,7 +30,10 @@ class Chat:
         return chat
 
     async def next(self):
-        self.items.append(item := await self.feed.next())
+        item = await self.feed.next()
+        while item.get("more"):
+            item = (piece := await self.feed.next()) | {"entries": item["entries"] + piece["entries"]}
+        self.items.append(item)
         self.state, start, entries = item["state"], item["start"], item["entries"]
         assert start <= len(self.entries)
         if kept := item["kept"]:

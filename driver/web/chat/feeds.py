@@ -2,9 +2,10 @@
 
 import asyncio
 import operator
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import asdict
 from itertools import takewhile
+from typing import Any
 
 from driver.assistant.conversation import Conversation, no_such_conversation
 from driver.assistant.models import model_name
@@ -20,6 +21,7 @@ from state.chat import Entry, FilesEntry, Node
 # Seconds between items, once an answer's first words have gone out.
 _STREAM_GAP = 0.04
 _LIST_GAP = 0.05
+_PIECE_CHARACTERS = 2**20
 
 
 class Which(Given):
@@ -49,7 +51,9 @@ class Feeds:
                 if conversation.is_gone:
                     raise no_such_conversation()
                 if stream is conversation.stream and (item := page.update(stream, blocks)):
-                    yield item
+                    for piece in _in_pieces(item):
+                        yield piece
+                        await asyncio.sleep(0)
                     await asyncio.sleep(_STREAM_GAP if blocks else 0)
 
 
@@ -81,6 +85,17 @@ class _Page:
             return entry
         files = [asdict(file) | {"available": bool(self._cache.get(file.id))} for file in entry.files]
         return {"kind": "files", "files": files}
+
+
+def _in_pieces(item: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A long conversation at once would take several times its size, and stop the event loop. Pages join them."""
+    entries, start, size = item["entries"], 0, 0
+    for index, entry in enumerate(entries):
+        if size > _PIECE_CHARACTERS:
+            yield item | {"entries": entries[start:index], "joins": start > 0, "more": True}
+            start, size = index, 0
+        size += len(getattr(entry, "text", ""))
+    yield item | {"entries": entries[start:], "joins": True} if start else item
 
 
 def _in_common(ours: list[Node], theirs: list[Node]) -> int:

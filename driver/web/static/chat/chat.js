@@ -81,10 +81,16 @@ export class Chat {
     if (draft.isNew) this.#showModels();
     else fill(this.#body, h("div", { class: "empty loading" }, spinner()));
 
+    // A long conversation comes in pieces.
+    let entries = [];
+    const join = (item) => {
+      entries = item.joins ? entries.concat(item.entries) : item.entries;
+      if (!item.more) this.#update({ ...item, entries });
+    };
     const hear = () =>
       watch("conversation", { id: draft.id }, {
         signal,
-        onData: (item) => this.#update(item),
+        onData: join,
         onError: (error) => (error.code === "unknown" ? this.#lost() : this.#failed(error)),
       });
     if (draft.id) hear();
