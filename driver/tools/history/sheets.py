@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from itertools import islice, zip_longest
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from driver.site.csv_rows import SAMPLE_ROWS, Row, SheetError, rows_of
@@ -11,6 +13,7 @@ from driver.tools.threads import IsLate
 
 Cell = str | float | None
 
+MOST_ROWS = 2_000_000
 _MOST_GAPS = 10_000_000
 _GROUPS = " '\u2019"
 # By decimal sign. Codes such as 007, +39051234567 and 192.168.100.200 are no numbers.
@@ -41,31 +44,54 @@ class Sheet(NamedTuple):
 def read_sheet(text: str, is_late: IsLate, most_rows: int | None = None) -> Sheet:
     delimiter, rows = rows_of(text, is_late)
     notes: list[str] = []
-    headings, body = _headings(list(islice(rows, SAMPLE_ROWS)), notes)
+    headings, first_rows = _headings(list(islice(rows, SAMPLE_ROWS)), notes)
     header = _titles(headings)
-    body += islice(rows, most_rows)
-    if body and _TOTAL.fullmatch(next(filter(None, body[-1][1]))):
-        notes.append(f"Line {body.pop()[0]}, a total, is left out.")
-    for line, row in body:
-        if len(row) > len(header):
-            raise SheetError(f"line {line} has more cells than there are columns; quote a cell that has {delimiter!r}")
-    if len(header) * len(body) > len(text) + _MOST_GAPS:
-        raise SheetError(f"most rows have far fewer cells than the {len(header)} columns")
-    cells = [row + ("",) * (len(header) - len(row)) for _, row in body if row not in headings]
+    body = _without_total(chain(first_rows, islice(rows, most_rows)), notes)
+    cells = _columns(body, headings, len(header), delimiter, len(text) + _MOST_GAPS)
     names, columns = list[str](), list[list[Cell]]()
     for index, title in enumerate(header):
-        column = [row[index] for row in cells]
+        column, cells[index] = cells[index], []
         if title or any(column):
             name = " ".join(title.split()) or f"column{index + 1}"
             names.append(f"{name}_{index + 1}" if name.casefold() in map(str.casefold, names) else name)
             columns.append(_typed(names[-1], column, delimiter, notes))
+        # Here and below, no single call takes a whole column: the event loop would stand still until it returned.
+        while column:
+            del column[-10_000:]
         if is_late():
             raise TimeoutError
-    # Here and below, no single call takes a whole column: the event loop would stand still until it returned.
-    for table in body, cells:
-        while table:
-            table.pop()
     return Sheet(names, [row for row in zip(*columns, strict=True)], notes)  # noqa: C416
+
+
+def _without_total(rows: Iterator[tuple[int, Row]], notes: list[str]) -> Iterator[tuple[int, Row]]:
+    last = next(rows, None)
+    for row in rows:
+        assert last
+        yield last
+        last = row
+    if last and _TOTAL.fullmatch(next(filter(None, last[1]))):
+        notes.append(f"Line {last[0]}, a total, is left out.")
+    elif last:
+        yield last
+
+
+def _columns(
+    rows: Iterator[tuple[int, Row]], headings: list[Row], width: int, delimiter: str, most_cells: int
+) -> list[list[str]]:
+    """Rows are not kept, and equal cells are one string: as they are read, they take forty times the file's size."""
+    columns: list[list[str]] = [[] for _ in range(width)]
+    shared = lru_cache(2**16)(str)
+    for count, (line, row) in enumerate(rows, 1):
+        if len(row) > width:
+            raise SheetError(f"line {line} has more cells than there are columns; quote a cell that has {delimiter!r}")
+        if count * width > most_cells:
+            raise SheetError(f"most rows have far fewer cells than the {width} columns")
+        if count > MOST_ROWS:
+            raise SheetError(f"it has more than {MOST_ROWS:,} rows")
+        if row not in headings:
+            for column, cell in zip(columns, row + ("",) * (width - len(row)), strict=True):
+                column.append(shared(cell))
+    return columns
 
 
 def _headings(rows: list[tuple[int, Row]], notes: list[str]) -> tuple[list[Row], list[tuple[int, Row]]]:
@@ -132,22 +158,23 @@ def _typed(name: str, cells: list[str], delimiter: str, notes: list[str]) -> lis
 
 
 def _numbers(name: str, cells: set[str], delimiter: str, notes: list[str]) -> dict[str, Cell]:
-    bare = {cell: _bare(cell) for cell in cells}
-    readings: dict[str, dict[str, Cell]] = {
-        sign: {cell: float(text.translate(_PLAIN[sign])) for cell, text in bare.items() if pattern.fullmatch(text)}
-        for sign, pattern in _NUMBERS.items()
-    }
+    read: dict[str, Cell] = {}
+    doubtful: dict[str, dict[str, float]] = {}  # by decimal sign
+    counts = dict.fromkeys(_NUMBERS, 0)
+    for cell in cells:
+        text = _bare(cell)
+        values = {sign: float(text.translate(_PLAIN[sign])) for sign in _NUMBERS if _NUMBERS[sign].fullmatch(text)}
+        for sign, value in values.items():
+            counts[sign] += 1
+            if read.setdefault(cell, value) != value:
+                doubtful[cell] = values
     # Spreadsheets separate with a semicolon wherever the decimal sign is a comma.
-    chosen, other = sorted(",." if delimiter == ";" else ".,", key=lambda sign: -len(readings[sign]))
-    only_other = {cell: value for cell, value in readings[other].items() if cell not in readings[chosen]}
-    if only_other or len(readings[other]) == len(readings[chosen]):
-        doubtful = (cell for cell, value in readings[chosen].items() if readings[other].get(cell, value) != value)
-        if example := min(doubtful, default=None):
-            notes.append(
-                f"In {name}, {example} is read as {readings[chosen][example]:g}; the file does not show which."
-            )
-    readings[chosen].update(only_other)
-    return readings[chosen]
+    chosen, other = sorted(",." if delimiter == ";" else ".,", key=lambda sign: -counts[sign])
+    read.update((cell, values[chosen]) for cell, values in doubtful.items())
+    if doubtful and (counts[chosen] < len(read) or counts[other] == counts[chosen]):
+        example = min(doubtful)
+        notes.append(f"In {name}, {example} is read as {doubtful[example][chosen]:g}; the file does not show which.")
+    return read
 
 
 def _bare(cell: str) -> str:
@@ -158,14 +185,19 @@ def _bare(cell: str) -> str:
 
 def _dates(name: str, cells: set[str], notes: list[str]) -> dict[str, Cell]:
     """As ISO dates, which sort."""
-    dates = [match for cell in cells if (match := _DATE.fullmatch(cell))]
+    dates = [cell for cell in cells if _DATE.fullmatch(cell)]
     if len(dates) * 2 <= len(cells):
         year_first = [cell for cell in cells if _YEAR_FIRST.match(cell)]
         return {cell: _YEAR_FIRST.sub(r"\1-\2-\3", cell) for cell in year_first}
-    day_first = any(int(date[1]) > 12 or date[2] == "." for date in dates)
-    if day_first == any(int(date[3]) > 12 for date in dates):
-        example = min(date[0] for date in dates)
+
+    def parts() -> Iterator[re.Match[str]]:
+        """Afresh each time, since a match is large."""
+        return filter(None, map(_DATE.fullmatch, dates))
+
+    day_first = any(int(date[1]) > 12 or date[2] == "." for date in parts())
+    if day_first == any(int(date[3]) > 12 for date in parts()):
+        example = min(dates)
         notes.append(f"In {name}, {example} could be day or month first, so it is compared and sorted as text.")
         return {}
     day, month = (1, 3) if day_first else (3, 1)
-    return {d[0]: f"{d[4]}-{d[month]:0>2}-{d[day]:0>2}" + (f" {d[5]:0>2}{d[6]}" if d[5] else "") for d in dates}
+    return {d[0]: f"{d[4]}-{d[month]:0>2}-{d[day]:0>2}" + (f" {d[5]:0>2}{d[6]}" if d[5] else "") for d in parts()}

@@ -2,8 +2,9 @@
 
 import io
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import NamedTuple
 
 from driver.config.guarding import guard_of
@@ -25,6 +26,7 @@ _BLOCK = 1 << 17
 _TOO_SLOW = "the query takes too long"
 _SQLITE_HEADER = b"SQLite format 3\0"
 _SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+_READING = threading.Lock()
 
 
 class Opened(NamedTuple):
@@ -52,18 +54,39 @@ def opened(
         else:
             if len(data) > MAX_CSV_MB * MB:
                 raise SheetError(f"a CSV file can have up to {MAX_CSV_MB} MB; use SQLite")
-            text = "".join(map(config.secrets.mask_content, _blocks(_opening(data) if only_columns else data)))
-            sheet = read_sheet(text, is_late, 0 if only_columns else None)
+            data = _opening(data) if only_columns else data
             with closing(sqlite3.connect(":memory:")) as connection:
-                connection.execute(f"CREATE TABLE sheet ({', '.join(map(quoted, sheet.columns))})")
-                database.insert(connection, "sheet", sheet.rows)
+                with _turn_for_large_file(is_late) if len(data) > MB else nullcontext():
+                    notes = _fill(connection, data, config, is_late, 0 if only_columns else None)
                 connection.set_progress_handler(is_late, 10_000)
                 _restrict(connection, config)
-                yield _described(connection, "sheet", sheet.notes)
+                yield _described(connection, "sheet", notes)
     except (Unavailable, SheetError, UnicodeDecodeError, sqlite3.Error, OSError) as error:
         reason = _reason(error)
         plain = f"{source.name} cannot be read now" + f": {reason}" * (reason == _TOO_SLOW)
         raise ToolError(f"{source.name} ({path.name}) cannot be read: {reason}", plain) from None
+
+
+@contextmanager
+def _turn_for_large_file(is_late: IsLate) -> Iterator[None]:
+    """Reading one takes many times its size, and several at once would be no quicker."""
+    while not _READING.acquire(timeout=0.1):
+        if is_late():
+            raise TimeoutError
+    try:
+        yield
+    finally:
+        _READING.release()
+
+
+def _fill(
+    connection: sqlite3.Connection, data: bytes, config: Config, is_late: IsLate, most_rows: int | None
+) -> list[str]:
+    """Makes the table `sheet`, and gives the notes on how it was read."""
+    sheet = read_sheet("".join(map(config.secrets.mask_content, _blocks(data))), is_late, most_rows)
+    connection.execute(f"CREATE TABLE sheet ({', '.join(map(quoted, sheet.columns))})")
+    database.insert(connection, "sheet", sheet.rows)
+    return sheet.notes
 
 
 def _opening(data: bytes) -> bytes:
