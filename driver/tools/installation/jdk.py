@@ -13,7 +13,14 @@ from driver.tools.children import Children, Ended
 from driver.tools.tool import ToolError
 
 MAX_ERRORS = 100
-_JVM = ("-J-Xmx256m", "-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1", "-J-XX:-UsePerfData", "-J-Duser.language=en")
+_HEAP_MB = 256
+_JVM = (
+    f"-J-Xmx{_HEAP_MB}m",
+    "-J-XX:+UseSerialGC",
+    "-J-XX:TieredStopAtLevel=1",
+    "-J-XX:-UsePerfData",
+    "-J-Duser.language=en",
+)
 # From inside the root, whose own path may hold the separator.
 _CLASSPATH = ("-classpath", f"{JAR}{os.pathsep}.")
 _DIAGNOSTIC = re.compile(r"^(?:(/.+\.java):(\d+): )?error: (.*)((?:\n(?!/.+\.java:\d+: |error: ).*)*)", re.MULTILINE)
@@ -62,6 +69,8 @@ class Jdk:
             CompileError(file, int(line or 0), "; ".join([text, *_details(rest)]))
             for file, line, text, rest in _DIAGNOSTIC.findall(ended.errors)
         ]
+        if ended.status and not errors and "OutOfMemoryError" in ended.errors:
+            raise ToolError(f"javac needed more than {_HEAP_MB} MB; check a smaller file or folder")
         if ended.status and not errors:
             raise _failure("javac", ended)
         return errors

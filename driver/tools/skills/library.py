@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -24,7 +25,7 @@ _MAX_ENTRIES = 2_000
 _TYPES = (*TEXT_TYPES, ".markdown", ".yaml", ".yml", ".toml", ".sql", ".py", ".sh")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Skill:
     name: str
     description: str
@@ -39,8 +40,15 @@ class Skill:
     def files(self) -> dict[str, Path]:
         """Its text files, by their paths within it. A model only ever picks one of these."""
         folder = self.instructions.parent
-        paths = dict.fromkeys([self.instructions, *self.reach.walk([folder]).paths])
-        return {str(path.relative_to(folder)): path for path in islice(paths, MAX_FILES)}
+        return {str(path.relative_to(folder)): path for path in self._paths[:MAX_FILES]}
+
+    @property
+    def left_out(self) -> str:
+        return f"It has more than {MAX_FILES} files, and the rest are left out." * (len(self._paths) > MAX_FILES)
+
+    @cached_property
+    def _paths(self) -> list[Path]:
+        return list(dict.fromkeys([self.instructions, *self.reach.walk([self.instructions.parent]).paths]))
 
     def scripts(self) -> dict[str, Path]:
         return {name: path for name, path in self.files().items() if path.suffix.lower() == ".js"}

@@ -132,6 +132,7 @@ class SkillTools:
         is_start = files[name] == skill.instructions and not wanted.offset and not wanted.column
         listed = excerpt(", ".join(others), self._show.max_bytes // 16)
         heading = f"Its other files: {listed}\n" if is_start and others else ""
+        heading += f"{skill.left_out}\n" if is_start and skill.left_out else ""
         document = Document(name, partial(io.StringIO, skill.text(files[name])), self._config.secrets)
         room = self._show.max_bytes - len(heading.encode(errors="replace"))
         return heading + page(document, Window(wanted.offset, wanted.column, wanted.limit, room))
