@@ -1,31 +1,41 @@
 """The real process under the operating system's memory cap, and input that is far too large."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from tests.support.chat import NO_TITLES
 from tests.support.running import Running
+from tests.support.warped import Warped
 
 MB, GB = 2**20, 2**30
 CAP_MB = 768  # for each process, with its threads' stacks
 
 
-def passes(*settings):
-    """Names the settings whose limits a test passes. test_coverage.py looks for each."""
+def passes(*limits):
+    """Names the limits that a test passes, which test_coverage.py compares with the manual.
+
+    Each is a setting, a row of the fixed limits as "Area: What", or words of another page as "page.md: words".
+    """
     return lambda test: test
 
 
 class Capped(Running):
-    def __init__(self, web):
-        super().__init__(web.site, ["sh", "-c", f'ulimit -d {CAP_MB * 1024} && exec "$@"', "sh"])
+    def __init__(self, web, patch=""):
+        super().__init__(web.site, ["sh", "-c", f'ulimit -d {CAP_MB * 1024} && exec "$@"', "sh"], patch=patch)
         self.web, self.home = web, web.site.home
 
     async def begin(self, settings="", profile="", **options):
         """Returns a line client. The session `kept` has a turn, which nothing that follows may lose."""
         self.web.configure(NO_TITLES + settings, profile, **options)
-        self.line = await self.start()
-        assert re.search(rf"data size +{CAP_MB * MB} ", self._about("limits"))
+        await self.start()
         await self.line.ask("before", "kept")
+        self._peak_at_start = self._peak_mb()
+        return self.line
+
+    async def start(self):
+        self.line = await super().start()
+        assert re.search(rf"data size +{CAP_MB * MB} ", self._about("limits"))
         self._peak_at_start = self._peak_mb()
         return self.line
 
@@ -43,6 +53,17 @@ class Capped(Running):
 
     def _about(self, name):
         return Path(f"/proc/{self.process.pid}/{name}").read_text()
+
+
+class CappedAndWarped(Capped, Warped):
+    """For deadlines."""
+
+
+async def replies(client, lines):
+    """How often each reply came, to requests that do not wait for one another."""
+    lines = list(lines)
+    client.send("\n".join(lines))
+    return Counter([await client.reply() for _ in lines])
 
 
 def cookie_of(caller):

@@ -24,6 +24,13 @@ def write(path, content):
     return path
 
 
+def crowd(folder, count, text=""):
+    """0.txt, 1.txt and so on."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(count):
+        (folder / f"{number}.txt").write_text(text)
+
+
 def root_of(site):
     root = site.home.with_name("città:hsyco")
     root.mkdir(exist_ok=True)

@@ -10,11 +10,11 @@ from tests.support.time import until
 
 
 class Warped(Running):
-    def __init__(self, site):
+    def __init__(self, site, through=(), patch=""):
         self._file = site.home.with_name("clocks")
         self._file.write_bytes(bytes(16))
         self._wall = self._steady = 0.0
-        super().__init__(site, patch=Path(__file__).with_name("warp.py").read_text())
+        super().__init__(site, through, patch=Path(__file__).with_name("warp.py").read_text() + patch)
 
     async def start(self):
         self.line = await super().start()

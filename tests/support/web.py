@@ -1,6 +1,7 @@
 """The driver's HTTP side, as a page uses it but without a browser."""
 
 import asyncio
+from contextlib import suppress
 from itertools import count
 from textwrap import dedent
 
@@ -49,6 +50,21 @@ class Web:
     async def close(self):
         for caller in self._callers:
             await caller.http.close()
+
+
+async def sent(web, data):
+    reader, writer = await asyncio.open_connection("127.0.0.1", web.port)
+    writer.write(data)
+    await web.stranger().get("/session")  # by now the driver has read it
+    return reader, writer
+
+
+async def until_closed(reader, writer):
+    try:
+        with suppress(ConnectionError):
+            return await asyncio.wait_for(reader.read(), 60)
+    finally:
+        writer.close()
 
 
 class Refusal(Exception):

@@ -1,7 +1,6 @@
 import asyncio
 import socket
 import ssl
-from contextlib import suppress
 
 import aiohttp
 import pytest
@@ -13,7 +12,7 @@ from driver.web import listener
 from driver.web.connection import BODY_DEADLINE, HEAD_DEADLINE, MAX_HEAD_BYTES
 from sim.certificate import self_signed
 from tests.support.time import until
-from tests.support.web import MANAGER_PASSWORD
+from tests.support.web import MANAGER_PASSWORD, sent, until_closed
 
 HEALTH = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n"
 
@@ -50,21 +49,6 @@ async def test_every_response_forbids_foreign_content_and_stale_copies(web):
             assert "default-src 'none'" in response.headers["content-security-policy"]
             assert response.headers["x-content-type-options"] == "nosniff"
             assert response.headers["cache-control"] in ("no-store", "no-cache")
-
-
-async def sent(web, data):
-    reader, writer = await asyncio.open_connection("127.0.0.1", web.port)
-    writer.write(data)
-    await web.stranger().get("/session")  # by now the driver has read it
-    return reader, writer
-
-
-async def until_closed(reader, writer):
-    try:
-        with suppress(ConnectionError):
-            return await asyncio.wait_for(reader.read(), 4)
-    finally:
-        writer.close()
 
 
 async def test_idle_and_slow_connections_lose_their_places(web, virtual_time):

@@ -2,13 +2,20 @@ import resource
 
 import pytest
 
-from tests.support.capped import Capped
+from tests.support.capped import Capped, CappedAndWarped
 
 
 @pytest.fixture
 async def capped(web):
     """It must stop cleanly, with no traceback in its log."""
     async with Capped(web) as driver:
+        yield driver
+        await driver.stop()
+
+
+@pytest.fixture
+async def warped(web):
+    async with CappedAndWarped(web) as driver:
         yield driver
         await driver.stop()
 

@@ -2,56 +2,17 @@
 
 import asyncio
 import struct
-import zipfile
-import zlib
 
 import pytest
 
 from tests.support import media
+from tests.support.bombs import black_png, deflated, pdf_with, write_docx
 from tests.support.capped import GB, MB, passes, sparse
+from tests.support.processes import children_of
+from tests.support.running import PATIENCE
+from tests.support.time import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
-
-
-def deflated(piece, times):
-    """A zlib stream without its end, made at no cost: after a full flush, a block can be repeated."""
-    packer = zlib.compressobj()
-    first, following = (packer.compress(piece) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
-    return first + following * (times - 1)
-
-
-def black_png(width, height):
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    head = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
-    rows = chunk(b"IDAT", deflated(bytes(1 + 3 * width) * 10, height // 10))
-    return b"\x89PNG\r\n\x1a\n" + head + rows + chunk(b"IEND", b"")
-
-
-def pdf_with(stream):
-    """Of one page, whose content is that zlib stream."""
-    objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
-        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 9 9]/Resources<</Font<<>>>>/Contents 4 0 R>>",
-        b"<</Filter/FlateDecode/Length %d>>\nstream\n%s\nendstream" % (len(stream), stream),
-    ]
-    body, table = b"%PDF-1.7\n", b"xref\n0 5\n0000000000 65535 f \n"
-    for number, content in enumerate(objects, 1):
-        table += b"%010d 00000 n \n" % len(body)
-        body += b"%d 0 obj\n%s\nendobj\n" % (number, content)
-    return body + table + b"trailer\n<</Root 1 0 R/Size 5>>\nstartxref\n%d\n%%%%EOF" % len(body)
-
-
-def write_docx(path, padding, *, understated=False):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open("word/document.xml", "w") as text:
-            text.write(b"<p>Boiler</p>")
-            for size in [MB] * (padding // MB) + [padding % MB]:
-                text.write(b" " * size)
-        if understated:
-            archive.filelist[0].file_size = 1000
 
 
 async def left_out(capped, name):
@@ -132,3 +93,36 @@ async def test_documents_that_unpack_to_gigabytes(capped, site):
         assert "it is damaged, too complex" in await left_out(capped, name)
     assert (await client.ask("file:full.docx"))["warning"] == "" and "Boiler" in site.message.text
     await capped.is_well(grown_mb=60)
+
+
+@passes("Attachments: Text", "Attachments: Opening a document, audio, or a very large or unusual picture")
+async def test_long_texts_and_documents_that_take_for_ever(warped, site):
+    client = await warped.begin(wire="anthropic")
+    for length in 12_000, 12_001, 4 * MB:
+        (site.home / "a.txt").write_text("€" * length)
+        await client.ask("file:a.txt", f"text{length}")
+        cut = ", cut after 12000 characters" * (length > 12_000)
+        assert site.message.texts[1] == f"[file a.txt]\n{'€' * 12_000}\n[end of file a.txt{cut}]"
+
+    def converters():
+        return set(children_of(warped.process.pid, b"resolvers.converter"))
+
+    async def two_new_ones(earlier):
+        await until(lambda: len(converters() - earlier) >= 2, PATIENCE)
+        for _ in range(20):
+            await client.request("PING")
+        assert len(converters()) == 2
+        return converters()
+
+    (site.home / "slow.pdf").write_bytes(pdf_with(deflated(b"q Q " * (MB // 4), 60)))
+    await warped.stop()
+    client, running = await warped.begin(), set()  # a wire that takes no PDF, so that its text is needed
+    for number in range(4):
+        await client.write(f"aigen.session.s{number}.send", "file:slow.pdf")
+    for _ in range(2):
+        running = await two_new_ones(running)
+        await warped.skip(31)
+    for number in range(4):
+        assert "reading it took more than 30 s" in (await client.finished(f"s{number}"))["warning"]
+    assert not converters()
+    await warped.is_well(grown_mb=60)

@@ -16,7 +16,7 @@ UPGRADE = (
 )
 
 
-@passes("limits.connections")
+@passes("limits.connections", "Listeners: Connections")
 @pytest.mark.parametrize("listener", ["line", "http"])
 async def test_one_address_cannot_take_every_connection(capped, web, site, many_files, listener):
     await capped.begin()
@@ -57,6 +57,7 @@ async def test_one_address_cannot_take_every_connection(capped, web, site, many_
             writer.close()
 
 
+@passes("Listeners: Connections")
 async def test_nor_with_tls_handshakes_that_never_end(capped, web, tmp_path):
     certificate, key = self_signed(tmp_path)
     await capped.begin(f"limits.connections = 20\nhttp.tls.certificate = {certificate}\nhttp.tls.key = {key}")

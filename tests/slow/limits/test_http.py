@@ -37,7 +37,14 @@ async def answer_to(web, head, piece=b""):
         writer.close()
 
 
-@passes("limits.file_mb")
+@passes(
+    "limits.file_mb",
+    "HTTP: Headers",
+    "HTTP: A JSON body, or a WebSocket message",
+    "Assistant: A message",
+    "MCP: A request",
+    "Listeners: Signing in",
+)
 async def test_requests_are_refused_before_their_end(capped, web):
     await capped.begin(mcp.CLIENTS)
     chat = await Chat.new(manager := await web.manager())
@@ -67,7 +74,7 @@ async def test_requests_are_refused_before_their_end(capped, web):
     await capped.is_well(grown_mb=120)
 
 
-@passes("limits.attachments", "assistant.cache.mb")
+@passes("limits.attachments", "assistant.cache.mb", "session-files.md: all together `assistant.cache.mb`")
 async def test_uploads_many_at_once(capped, web):
     await capped.begin("assistant.cache.mb = 100")
     chat, data = await Chat.new(await web.manager()), bytes(12 * MB)
@@ -81,6 +88,7 @@ async def test_uploads_many_at_once(capped, web):
     await capped.is_well(grown_mb=250)
 
 
+@passes("HTTP: A JSON body, or a WebSocket message", "HTTP: Feeds on one page")
 async def test_websocket_messages_and_watches(capped, web):
     await capped.begin()
     manager = await web.manager()
@@ -100,6 +108,7 @@ async def test_websocket_messages_and_watches(capped, web):
     await capped.is_well(grown_mb=40)
 
 
+@passes("Projects: A file", "Code Editor: A file")
 async def test_projects_and_the_code_editors_files(capped, web, site):
     def nested(depth):
         return one_page("<container>" * (depth - 2) + "</container>" * (depth - 2))

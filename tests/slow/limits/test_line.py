@@ -7,17 +7,10 @@ import pytest
 
 from sim.provider import Answer
 from tests.support import media
-from tests.support.capped import MB, passes
+from tests.support.capped import MB, passes, replies
 from tests.support.time import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
-
-
-async def replies(client, lines):
-    """How often each reply came, to requests that do not wait for one another."""
-    lines = list(lines)
-    client.send("\n".join(lines))
-    return Counter([await client.reply() for _ in lines])
 
 
 async def pour(writer, megabytes):
@@ -45,6 +38,7 @@ async def test_a_long_line_is_refused_before_its_end(capped):
     await capped.is_well(grown_mb=80)
 
 
+@passes("Listeners: Signing in")
 async def test_strangers_get_no_memory(capped, site):
     await capped.begin()
     strangers = [await site.client(password=None) for _ in range(400)]
@@ -54,7 +48,7 @@ async def test_strangers_get_no_memory(capped, site):
     await capped.is_well(grown_mb=300)  # their lines would take 400
 
 
-@passes("limits.sessions")
+@passes("limits.sessions", "Sessions: Waiting messages")
 async def test_sessions_and_what_waits_for_them(capped, stand_in):
     client = await capped.begin(busy="queue", busy_size=1000)
     assert await replies(client, (f"IO aigen.session.new = s{n}" for n in range(9_999))) == {"OK": 9_999}
@@ -71,8 +65,12 @@ async def test_sessions_and_what_waits_for_them(capped, stand_in):
     await capped.is_well(grown_mb=250)
 
 
+@passes("Sessions: Staged items")
 async def test_staged_items_in_all(capped):
     client, items = await capped.begin(session_persist="true"), ",".join(["x" * 4_000] * 250)
+    for excess in "a," * 256 + "a", "x" * 4_097, "x" * 1_000_000:
+        reply = await client.request(f"IO aigen.session.s.attach = {excess}")
+        assert reply == "ERR limit attach takes 256 items, of up to 4096 characters"
     refusal = "ERR limit the sessions' staged items take 16 MB already; send them, or write attach.clear"
 
     async def stage(*sessions):
@@ -117,7 +115,7 @@ async def test_histories_in_all(capped, site):
         assert (await client.ask("file:a.jpg " * 5, f"u{number}"))["status"] == "idle"
 
 
-@passes("limits.datapoints")
+@passes("limits.datapoints", "Line protocol: Patterns")
 async def test_datapoints_subscriptions_and_claims(capped):
     client = await capped.begin("limits.datapoints = 50000")
     room = 50_000 - len(await client.select("*"))
@@ -135,7 +133,7 @@ async def test_datapoints_subscriptions_and_claims(capped):
     await capped.is_well(grown_mb=150)
 
 
-@passes("limits.values_mb")
+@passes("limits.values_mb", "Line protocol: Saved variables")
 async def test_values_in_all(capped):
     client, value = await capped.begin(), "x" * 1_000_000
     saved = [await client.request(f"IO $s{n}! = {value}") for n in range(10)]
@@ -152,6 +150,19 @@ async def test_values_in_all(capped):
     await capped.is_well(grown_mb=200)
 
 
+@passes("Line protocol: Saved variables")
+async def test_the_number_of_saved_variables(capped):
+    client, refusal = await capped.begin(), "ERR limit 10000 variables are saved already"
+    assert await replies(client, (f"IO $s{n}! = {n}" for n in range(30_000))) == {"OK": 10_000, refusal: 20_000}
+    await client.write("$s0!", "changed")
+    await capped.is_well(grown_mb=100)
+    await capped.stop()
+    client = await capped.start()
+    assert await client.select("$s*") == {f"$s{n}!": str(n or "changed") for n in range(10_000)}
+    assert await client.request("IO $more! = 1") == refusal
+
+
+@passes("Line protocol: A client that reads too slowly")
 async def test_readers_that_fall_behind_are_dropped_and_the_others_miss_nothing(capped):
     client = await capped.begin()
     stuck = [await capped.client() for _ in range(3)]

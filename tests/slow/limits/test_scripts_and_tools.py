@@ -17,6 +17,7 @@ $fair = 1 : { varSet("$length", new Uint8Array(5e7).length); }
 """
 
 
+@passes("Rules: A file", "Rules: A JavaScript run", "Rules: JavaScript memory")
 async def test_rules_and_their_javascript(capped, site):
     (site.home / "rules").mkdir()
     (site.home / "rules/a.txt").write_text(RULES.ljust(MB))
@@ -41,7 +42,13 @@ async def test_rules_and_their_javascript(capped, site):
     await capped.is_well(grown_mb=60)
 
 
-@passes("limits.tool_result_bytes")
+@passes(
+    "limits.tool_result_bytes",
+    "Providers: Tool calls",
+    "File tools: A text file",
+    "File tools: `hsyco.ini`",
+    "File tools: A script",
+)
 async def test_results_scripts_and_the_files_that_tools_read(capped, site, stand_in):
     (site.home / "long.txt").write_text("a line of the boiler's log\n" * 1_000_000)
     sparse(site.home / "huge.txt", GB + 1, b"text\n" * 100_000)
@@ -71,7 +78,7 @@ async def test_results_scripts_and_the_files_that_tools_read(capped, site, stand
     await capped.is_well(grown_mb=120)
 
 
-@passes("limits.tool_seconds")
+@passes("limits.tool_seconds", "File tools: A search")
 async def test_a_tool_that_never_ends(capped, site):
     (site.home / "a.txt").write_text("a" * 60 + "!\n")
     client = await capped.begin("limits.tool_seconds = 2")

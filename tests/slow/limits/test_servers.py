@@ -52,6 +52,7 @@ def words(wire):
     return Endless(piece.encode(), "".join(first).encode(), "text/event-stream")
 
 
+@passes("Providers: A reply")
 @pytest.mark.parametrize("wire", WIRES)
 async def test_a_providers_endless_reply(capped, web, stand_in, wire):
     """A profile for each kind of reply, since two failures pause one."""
@@ -115,6 +116,7 @@ async def test_a_provider_or_camera_that_never_finishes(capped, stand_in):
         await capped.is_well(grown_mb=50)
 
 
+@passes("Cameras: A JPEG over HTTP", "HSYCO: A reply of the Remote API")
 async def test_cameras_and_hsyco_that_send_too_much(capped, site):
     jpeg = media.picture(format="JPEG")
     sizes = jpeg.index(b"\xff\xc0") + 5
