@@ -1,14 +1,15 @@
 """Edits and their history, on a draft alone."""
 
 import random
+import re
 from itertools import count
 
 import pytest
 from lxml import etree
 
 from datapoints.refusal import Refused
-from driver.site.projects import changes
-from driver.site.projects.document import KEY, MAX_BYTES, MAX_DEPTH, as_node
+from driver.site.projects import changes, markup
+from driver.site.projects.document import KEY, MAX_BYTES, MAX_DEPTH, Document, as_node
 from driver.site.projects.draft import Draft
 from driver.tools.project.paths import Paths
 from driver.tools.tool import ToolError
@@ -23,8 +24,13 @@ def text_of(draft):
     return draft.document.serialized().decode().strip()
 
 
+def without_keys(document):
+    return re.sub(f' {KEY}="\\d+"', "", etree.tostring(document.root, method="c14n").decode())
+
+
 def snapshot(draft):
     assert list(draft.by_key().values()) == list(draft.document.root.iter(etree.Element))
+    assert without_keys(Document(draft.document.serialized())) == without_keys(draft.document)
     return draft.document.serialized(), list(draft.by_key())
 
 
@@ -223,6 +229,15 @@ def test_an_edit_walks_only_the_page_that_it_changes():
     assert Paths(draft.document).find("hello").get("text") == "second"
     now_home, now_garden = map(draft.document.contents, draft.document.pages())
     assert now_home is not home and now_garden is garden
+
+
+def test_only_the_changed_pages_are_written_out_again(monkeypatch):
+    draft, spelt, real = draft_of(), set(), markup._name
+    text_of(draft)
+    draft.edit(lambda editing: editing.set(named(draft, "garden"), {"title": "Yard"}), "user")
+    monkeypatch.setattr(markup, "_name", lambda element: spelt.add(element.get("title")) or real(element))
+    assert text_of(draft) == HOUSE.replace("The garden", "Yard")
+    assert spelt == {"House", "Yard"}
 
 
 def test_an_id_is_found_as_it_comes_and_goes():

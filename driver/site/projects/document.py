@@ -53,6 +53,7 @@ class Document:
         self._most_nodes = MAX_ELEMENTS - text.count("<!") - text.count("<?")
         self._keys = count()
         self._contents: dict[str, Contents] = {}  # by the page's key
+        self._page_texts: dict[str, str] = {}
         self.give_keys(self.root)
 
     def give_keys(self, element: Element) -> None:
@@ -76,8 +77,10 @@ class Document:
         return self._contents[key]
 
     def forget(self, changed_pages: Iterable[str]) -> None:
+        """Whoever changes the tree must call this, or those pages would be saved as they were."""
         for key in changed_pages:
             self._contents.pop(key, None)
+            self._page_texts.pop(key, None)
 
     def grow(self, characters: int) -> None:
         """Notes the most that a change can have added."""
@@ -92,7 +95,7 @@ class Document:
 
     def serialized(self) -> bytes:
         try:
-            return self._spelling.of(self.root).encode(self._encoding, "xmlcharrefreplace")
+            return self._spelling.of(self.root, self._page_texts).encode(self._encoding, "xmlcharrefreplace")
         except RecursionError:
             raise _too_deep() from None
 

@@ -1,7 +1,7 @@
 """A project's file as it was written, so that a save changes only what was edited."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from xml.sax.saxutils import escape
@@ -60,10 +60,19 @@ class Spelling:
         self._after = text[position:]
         self._written = dict(zip(twins, self._written.values(), strict=True))
 
-    def of(self, root: Element) -> str:
-        return "".join([self._before, *self._parts(root), self._after])
+    def of(self, root: Element, pages: dict[str, str]) -> str:
+        """`pages` has the text of the root's unchanged children, by their `unsaved` attribute. It gains the others."""
 
-    def _parts(self, node: Element) -> Iterator[str]:
+        def page_parts(page: Element) -> Iterable[str]:
+            if (key := page.get(self._unsaved)) is None:
+                return self._parts(page)
+            if key not in pages:
+                pages[key] = "".join(self._parts(page))
+            return [pages[key]]
+
+        return "".join([self._before, *self._parts(root, page_parts), self._after])
+
+    def _parts(self, node: Element, child_parts: Callable[[Element], Iterable[str]] | None = None) -> Iterator[str]:
         written = self._written.get(node) or _Written()
         if not isinstance(node.tag, str):
             yield written.start or etree.tostring(node, encoding=str, with_tail=False).replace("\n", self._newline)
@@ -78,7 +87,7 @@ class Spelling:
         yield start if written.end else start.removesuffix("/>").rstrip() + ">"
         yield self._gap(node, "text")
         for child in node:
-            yield from self._parts(child)
+            yield from (child_parts or self._parts)(child)
             yield self._gap(child, "tail")
         yield written.end or f"</{name}>"
 
