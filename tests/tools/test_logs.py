@@ -12,6 +12,7 @@ from driver.tools.history import logscan
 from driver.tools.history.logs import LogQuery, LogTools
 from driver.tools.policy import Caller
 from driver.tools.presenter import Presenter
+from driver.transports import reconnecting
 from tests.support.site import KEY
 from tests.support.tools import use
 
@@ -88,13 +89,17 @@ async def test_occupants_do_not_learn_of_sessions(site, virtual_time):
     await client.ask("see cam:nowhere", "marker")
     await client.request("IO aigen.session.marker.status = 1")
     camera_status.log.error("camera boiler is offline: no answer")
+    reconnecting.log.error("HSYCO is offline: no answer")
     assert (await use(site, client, "log_read", query="marker")).startswith("2 log lines")
     config = load(site.home)
     files = logs.LogFiles(site.home, 30, "info", config.secrets.mask, virtual_time.now)
     tools = LogTools(config, files, Presenter(config, virtual_time.now))
     text = await tools.log_read(LogQuery(), Caller("client", frozenset(BUNDLES), "occupant"))
-    assert text.startswith("1 log line (1 error)")
-    assert text.endswith("| camera boiler is offline")
+    assert text.startswith("2 log lines (2 error)")
+    assert {line.split(" | ")[-1] for line in text.splitlines()[-2:]} == {
+        "camera boiler is offline",
+        "HSYCO is offline",
+    }
 
 
 async def test_files_are_private_expire_and_hold_no_exception_text(site, virtual_time, caplog):
