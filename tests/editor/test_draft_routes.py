@@ -106,6 +106,15 @@ async def test_a_file_that_changes_underneath(web, virtual_time):
         assert f"Mine {number}" in file_of(web).read_text() and not (await editor.state())["changed_on_disk"]
 
 
+async def test_going_back_to_a_faulty_file_tells_the_fault(web):
+    editor, keys = await opened(web)
+    await editor.edit(retitle(keys["home"]))
+    file_of(web).write_bytes(HOUSE.replace("House", "Però").encode("cp1252"))
+    with pytest.raises(Refusal, match="save the file as UTF-8"):
+        await editor.do("discard")
+    assert await editor.state() is None
+
+
 async def test_unsaved_work_survives_a_restart(web, site):
     editor, keys = await opened(web)
     await editor.edit(retitle(keys["garden"], "Però"))

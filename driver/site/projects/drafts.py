@@ -100,8 +100,10 @@ class Drafts:
             await self._run(lambda: self._opened().check_seen(seen, is_to_go=True))
             try:
                 await self._adopt(await self._projects.load(self._opened().name))
-            except Refused:
+            except Refused as refusal:
                 self._draft = None  # there is no file to go back to
+                if refusal.code != "unknown":
+                    raise
 
     async def save(self, seen: int, *, overwrite: bool) -> None:
         async with self._changing():
