@@ -4,7 +4,7 @@ import asyncio
 import math
 from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from driver.admission import crowding
 
@@ -24,6 +24,7 @@ class Connection(HttpToolsProtocol):
     """No deadline runs while the driver works on a whole request, nor on a WebSocket, which is pinged."""
 
     _head_bytes = 0  # or a trailer's
+    _answering: RequestResponseCycle | None = None
 
     def __init__(self, most_each: int, **uvicorns: Any) -> None:
         super().__init__(**uvicorns)
@@ -41,6 +42,10 @@ class Connection(HttpToolsProtocol):
             transport.close()
 
     def connection_lost(self, exc: Exception | None) -> None:
+        # uvicorn tells only the newest request, and an earlier one would write to the closed connection.
+        if self._answering and not self._answering.response_complete:
+            self._answering.disconnected = True
+            self._answering.message_event.set()
         super().connection_lost(exc)
         self._check.cancel()
 
@@ -73,6 +78,10 @@ class Connection(HttpToolsProtocol):
         super().on_response_complete()
         if self.cycle.response_complete:  # the last that was asked for
             self._allow(HEAD_DEADLINE)
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._answering = cycle
+        super()._start_asgi_task(cycle, app)
 
     def _allow(self, seconds: float) -> None:
         self._due = self.loop.time() + seconds

@@ -33,10 +33,12 @@ async def pass_time(warped, seconds):
 
 
 async def dribble(warped, peers, minutes):
-    for _ in range(minutes * 2):
+    """A byte every 30 s of the driver's time, however long the steps really take."""
+    began = warped.now
+    for step in range(1, minutes * 2 + 1):
         for _, writer in peers:
             writer.write(b" ")
-        await pass_time(warped, 30)
+        await pass_time(warped, max(0, began + 30 * step - warped.now))
 
 
 @passes("Listeners: Signing in", "HTTP: Headers", "HTTP: Sending a body")
@@ -114,6 +116,15 @@ async def test_peers_that_stop_reading(web):
                 peer.close()
         await capped.is_well(grown_mb=60)
         await capped.stop()
+
+
+async def test_peers_that_leave_with_requests_queued_leave_no_traceback(capped, web):
+    await capped.begin()
+    for _ in range(100):
+        with socket.create_connection(("127.0.0.1", web.port)) as peer:
+            peer.send(b"GET /static/controls.css HTTP/1.1\r\nhost: localhost\r\n\r\n" * 10)
+        await web.stranger().get("/session")
+    await capped.is_well(grown_mb=60)
 
 
 @passes("Providers: A reply")
