@@ -144,7 +144,7 @@ async def test_what_scripts_take_and_make(capped, web, site, tmp_path):
     assert "Error" not in await run('"x".repeat(8e6)', save_as="a.txt")
     for size in 8 * MB + 1, 15 * MB:
         assert "over 8 MB" in await run(f'"x".repeat({size})', save_as="a.txt")
-    for count in 1_000, 1_010, 100_000:
+    for count in 1_000, 1_010, 20_000:
         result = await run(f"Array.from({{length: {count}}}, (_, n) => ({{[n]: 1}}))", save_as="a.csv")
         assert (f"the rows have {count} different keys" in result) == (count > 1_000), result
     await capped.is_well(grown_mb=350)

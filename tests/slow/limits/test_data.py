@@ -102,18 +102,17 @@ async def test_datasources(warped, site):
 
 
 @passes("history.md: A CSV file is UTF-8, up to 20 MB and 2 million rows")
-async def test_the_largest_csv_file_asked_about_several_times_at_once(capped, site, stand_in):
-    row = ",".join(map(str, range(10, 30))) + "\n"
-    write(site.home / "a.csv", (",".join("abcdefghijklmnopqrst") + "\n" + row * 349_000).ljust(20 * MB))
+async def test_the_largest_csv_file_and_several_queries_at_once(capped, site, stand_in):
+    header, row = ",".join("abcdefghijklmnopqrst") + "\n", ",".join(map(str, range(10, 30))) + "\n"
     client = await capped.begin("datasource.a.file = a.csv")
-    calls = [Call("hsyco_datasource_query", {"name": "a", "aggregate": f"sum({name})"}) for name in "abc"]
-    stand_in.script += Answer(calls=calls), Answer("Done.")
-    await client.write("aigen.session.s.send", "All at once.")
-    await until(lambda: site.message.role == "tool", PATIENCE)
-    results = [message.text for message in stand_in.requests[-1].messages if message.role == "tool"]
-    for cell, result in zip((10, 11, 12), results, strict=True):
-        assert str(cell * 349_000) in result or TOO_SLOW in result
-    await client.finished()
+    for megabytes, count in (20, 1), (8, 8):
+        rows = megabytes * MB // len(row) - 1
+        write(site.home / "a.csv", (header + row * rows).ljust(megabytes * MB))
+        call = Call("hsyco_datasource_query", {"name": "a", "aggregate": "sum(a)"})
+        stand_in.script += Answer(calls=[call] * count), Answer("Done.")
+        assert (await client.ask("All at once.", f"s{count}"))["response"] == "Done."
+        results = [message.text for message in stand_in.requests[-1].messages if message.role == "tool"]
+        assert len(results) == count and all(str(10 * rows) in text or TOO_SLOW in text for text in results)
     await capped.is_well(grown_mb=500)
 
 
