@@ -20,7 +20,7 @@ FULL_READ_INTERVAL = 600
 # The link publishes this under its ID before anything else.
 LINK_MARKER = ".aigen.link"
 _SHORTEST_IDLE_POLL = 0.2
-_BATCH = 500
+_BATCH = 100
 
 
 class HsycoMirror:
