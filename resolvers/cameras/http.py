@@ -90,24 +90,34 @@ async def _snapshot(response: aiohttp.ClientResponse, feed: Feed) -> None:
 
 
 async def _stream(response: aiohttp.ClientResponse, feed: Feed, trust_timestamps: bool) -> None:
-    """Cameras disagree on boundaries and line ends too much for a strict multipart reader."""
     buffer, scanned, skipped = bytearray(), 0, 0
-    declared = re.search(r'(?i)boundary="?-*([^";]*[^"; ])', response.headers["Content-Type"])
-    boundary = declared[1].encode(errors="replace") if declared else b"\r\n--"
+    boundary = _boundary(response.headers["Content-Type"])
     timestamps, clock = Timestamps(), CaptureClock()
     async for chunk in response.content.iter_any():
         buffer += chunk
-        while (end := buffer.find(boundary, scanned)) >= 0 or _ends_picture(buffer):
-            headers, start, rest = bytes(buffer[:end] if end >= 0 else buffer).partition(b"\xff\xd8")
-            del buffer[: end + len(boundary) if end >= 0 else len(buffer)]
+        while (found := boundary.search(buffer, scanned)) or _ends_picture(buffer):
+            end, following = found.span() if found else (len(buffer), len(buffer))
+            headers, start, rest = bytes(buffer[:end]).partition(b"\xff\xd8")
+            del buffer[:following]
             taken, scanned = time.monotonic(), 0
             if trust_timestamps and start and (stamp := _CAPTURE_TIME.search(headers)):
                 pts = timestamps.next(float(stamp[1]), 0, taken)
                 taken = clock.origin(pts, taken) + pts
             skipped = 0 if _pass_on(start + rest, taken, feed) else skipped + 1
-        scanned = max(0, len(buffer) - len(boundary))
+        scanned = max(0, len(buffer) - len(boundary.pattern))  # no match is longer than that
         if len(buffer) > MAX_PICTURE or skipped > _MAX_BAD_PARTS:
             raise Unavailable("the camera's stream holds no whole JPEG")
+
+
+def _boundary(content_type: str) -> re.Pattern[bytes]:
+    """Cameras disagree on dashes and line ends too much for a strict multipart reader.
+
+    A word such as "frame" also occurs in pictures, so it must end a line, and follow a dash, a line or a picture.
+    """
+    if not (declared := re.search(r'(?i)boundary="?-*([^";]*[^"; ])', content_type)):
+        return re.compile(rb"\r\n--")
+    word = re.escape(declared[1].encode(errors="replace"))
+    return re.compile(rb"%b(?<![^-\n\xd9]%b)[- ]{0,8}\r?\n" % (word, word))
 
 
 def _ends_picture(buffer: bytearray) -> bool:

@@ -39,6 +39,20 @@ async def test_mjpeg_boundaries_as_cameras_write_them(site, serve, parameters, s
     assert (await shoot(site, await start(site, wait=None, url=await serve(stream)))).colour == "green"
 
 
+@pytest.mark.parametrize("comment", [b"frame 12", b"key-frame=1\r\n", b"the last frame\r\n", b"\r\nframerate=5\r\n"])
+async def test_the_boundarys_word_inside_a_picture_does_not_end_it(site, serve, comment):
+    picture = JPEG[:2] + b"\xff\xfe" + (len(comment) + 2).to_bytes(2) + comment + JPEG[2:]
+
+    async def stream(request):
+        response = web.StreamResponse(headers={"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
+        await response.prepare(request)
+        while True:
+            await response.write(b"--frame\r\n\r\n" + picture + b"\r\n")
+            await asyncio.sleep(0.05)
+
+    assert (await shoot(site, await start(site, wait=None, url=await serve(stream)))).colour == "green"
+
+
 async def test_a_picture_that_stops_short_is_not_sent_grey_nor_fetched_without_pause(site, serve):
     requests = []
 
