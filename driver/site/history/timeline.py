@@ -22,6 +22,7 @@ from state.history.writer import Writer
 log = logging.getLogger(__name__)
 
 MAX_WAITING = 200_000
+MAX_WAITING_CHARACTERS = 32 * 2**20  # in their values
 MAX_VALUE = 500
 _BATCH = 1_000
 _LARGEST_BATCH = 20_000
@@ -44,6 +45,7 @@ class Timeline:
         self._privacy, self._exclude, self._mask = Privacy(config), config.timeline.exclude, config.secrets.mask_content
         self._writer = Writer(self.files)
         self._waiting: list[Record] = []
+        self._waiting_characters = 0
         self._started = self._last_time = self._last_write = micros(self._laps.next()[1])
         self._steady = Span(self._started, self._started)  # since the clock was last stepped
         self._overflow: Span | None = None
@@ -110,8 +112,9 @@ class Timeline:
         return encodable(shortened(value, MAX_VALUE))
 
     def _add(self, record: Record) -> None:
-        if len(self._waiting) < MAX_WAITING:
+        if len(self._waiting) < MAX_WAITING and self._waiting_characters < MAX_WAITING_CHARACTERS:
             self._waiting.append(record)
+            self._waiting_characters += len(record.value or "") + len(record.old or "")
             if len(self._waiting) == _BATCH:
                 self.batches.hurry()
             return
@@ -168,7 +171,7 @@ class Timeline:
         self._overflow = None
         if must_write or self._waiting or abs(now - self._last_write) >= _HEARTBEAT:
             start = self._last_write if self.batches.failure else start  # so that one failure is one gap
-            self._last_write, records, self._waiting = now, self._waiting, []
+            self._last_write, records, self._waiting, self._waiting_characters = now, self._waiting, [], 0
             most = min(_LARGEST_BATCH, self.files.part_bytes // _LONG_RECORD_BYTES + 1)
             for first in range(0, len(records) or 1, most):
                 await self._write(records[first : first + most], start, now)
