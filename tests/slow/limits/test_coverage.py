@@ -36,5 +36,5 @@ def test_every_row_of_the_fixed_limits_is_passed_under_the_cap():
 
 
 def test_the_pages_with_limits_of_their_own_have_cases_that_quote_them():
-    assert set(re.findall(r"\(([\w-]+\.md)\)", FIXED.rpartition("|")[2])) == {page for page, _ in QUOTED}
+    assert set(re.findall(r"\(([\w-]+\.md)\)", FIXED.rpartition("|")[2])) <= {page for page, _ in QUOTED}
     assert not [words for page, words in QUOTED if words not in " ".join((DOCS / page).read_text().split())]

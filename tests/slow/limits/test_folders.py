@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from sim.provider import Answer, Call
-from tests.support.capped import GB, MB, passes, replies, sparse
+from tests.support.capped import GB, MB, Capped, passes, replies, sparse
 from tests.support.chat import Chat
 from tests.support.installation import crowd, write
 from tests.support.processes import children_of, sandboxes
@@ -156,3 +156,16 @@ async def test_the_installers_documents(capped, site):
     crowd(docs / "e", 25_000)
     assert "over 20,000 entries" in await search("boiler")
     await capped.is_well(grown_mb=450)
+
+
+@passes("knowledge.md: A call reads for up to 10 s, and the next goes on from there")
+async def test_documents_that_take_longer_to_read_than_a_call_has(web, site):
+    for number in range(5):
+        write(site.home / f"docs/{number}.txt", "".join(f"part{number}x{n}\n" for n in range(100_000)))
+    async with Capped(web, "from driver.tools.knowledge import library\nlibrary.REFRESH_SECONDS = 0.2") as capped:
+        search = partial(use, site, await capped.begin("docs.folders = docs"), "docs_search", query="part4x7")
+        results = [await search()]
+        while "Left out" in results[-1]:
+            results.append(await search())
+        assert any("not read yet" in result for result in results) and "docs/4.txt" in results[-1]
+        await capped.is_well(grown_mb=250)

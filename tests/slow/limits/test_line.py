@@ -8,6 +8,7 @@ import pytest
 from sim.provider import Answer
 from tests.support import media
 from tests.support.capped import MB, passes, replies
+from tests.support.site import KEY
 from tests.support.time import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -46,6 +47,26 @@ async def test_strangers_get_no_memory(capped, site):
         stranger.send(b"x" * (MB - 1))
     assert all([(await stranger.line()).startswith("ERR auth") for stranger in strangers])
     await capped.is_well(grown_mb=300)  # their lines would take 400
+
+
+@passes("sessions.md: It is refused if `busy.size` wait already", "budgets.md: budget.requests.day")
+async def test_a_flood_of_sends_meets_a_full_queue_and_then_a_spent_budget(capped, stand_in):
+    keys = "provider = ollama", f"base_url = {stand_in.base_url('ollama')}", f"api_key = {KEY}", "ioserver = true"
+    profile = "\n".join(f"few.{key}" for key in (*keys, "budget.requests.day = 10"))
+    client = await capped.begin("ioserver.few.profile = few", profile, busy="queue", busy_size=10)
+    stand_in.script.append(Answer("Late.", gate=asyncio.Event()))
+    refusal = "ERR busy 10 messages wait for session s already (busy.size)"
+    assert await replies(client, (f"IO aigen.session.s.send = {n}" for n in range(5_011))) == {"OK": 11, refusal: 5_000}
+    await until(lambda: not stand_in.script)
+    await client.write("aigen.session.s.reset")
+
+    stand_in.requests.clear()
+    assert await replies(client, (f"IO few.session.s{n}.send = hi" for n in range(2_000))) == {"OK": 2_000}
+    while "thinking" in (await client.select("few.session.*.status")).values():
+        await asyncio.sleep(0.05)
+    errors = (await client.select("few.session.*.error")).values()
+    assert (len(stand_in.requests), sum("is used up" in error for error in errors)) == (10, 1_990)
+    await capped.is_well(grown_mb=200)
 
 
 @passes("limits.sessions", "Sessions: Waiting messages")

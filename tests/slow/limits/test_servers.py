@@ -148,6 +148,31 @@ async def test_cameras_and_hsyco_that_send_too_much(capped, site):
         await capped.is_well(grown_mb=400)
 
 
+@passes("cameras.md: `memory.seconds`, `memory.mb`")
+async def test_a_camera_that_sends_far_more_than_its_memory_holds(capped, site):
+    picture = media.picture(format="JPEG")
+    comment = b"\xff\xfe\xff\xff".ljust(2**16 + 1, b"x")
+    part = b"--a\r\n\r\n" + picture[:2] + comment * 64 + picture[2:] + b"\r\n"
+    parts = 0
+
+    async def camera(request):
+        nonlocal parts
+        response = http.StreamResponse(headers={"content-type": "multipart/x-mixed-replace; boundary=a"})
+        with suppress(ConnectionError):
+            await response.prepare(request)
+            while True:
+                await response.write(part)
+                await asyncio.sleep(0.02)
+                parts += 1
+        return response
+
+    async with serving(camera) as url:
+        client = await capped.begin(f"camera.a.url = {url}\ncamera.a.memory.seconds = 3600\ncamera.a.timeout = 60")
+        await until(lambda: parts * len(part) > 1_000 * MB, 300)
+        assert (await client.ask("cam:a"))["warning"] == "" and media.colour_at(site.message.images[0]) == "red"
+        await capped.is_well(grown_mb=250)
+
+
 @passes("limits.line_bytes")
 async def test_huge_messages_through_mosquitto(capped, site, tmp_path):
     broker, session = Broker("mosquitto", tmp_path), "hsyco/aigen/session"
