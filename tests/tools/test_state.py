@@ -196,6 +196,13 @@ async def test_searching(house):
     assert "k.raw" not in await house.use("devices_query", limit=100)
 
 
+async def test_a_search_that_finds_nothing_names_a_catalog_that_cannot_be_read(site):
+    _, call = await hosted(site, {"k.a.1": "1"})
+    (site.home / "config/catalog.csv").write_text("name,label\nk.a.1,Caffè machine\n", "cp1252")
+    for name, arguments in ("devices_query", {}), ("io_query", {"pattern": "machine"}), ("io_query", {"room": "bar"}):
+        assert "catalog.csv: line 2 is not UTF-8" in await call(name, **arguments)
+
+
 async def test_the_catalog_bundle_alone_shows_no_values(site):
     async with house_on(site, profile="p.tools = catalog") as house:
         assert await house.use("catalog_get", kind="lock") == "1 lock.\nk.lock.1 | Front door lock | Hall | lock"

@@ -125,20 +125,26 @@ class Finder:
             raise ToolError(f"the building's state is not known. {self.outages() or 'No building is connected.'}")
         found = named or (_with_words(roster, wish.pattern, narrow=wish.narrow) if wish.pattern else building)
         if not found:
-            raise self._no_match(excerpt(wish.pattern), "Kinds", (device.kind for device in building))
+            raise self._no_match(devices, excerpt(wish.pattern), "Kinds", (device.kind for device in building))
         kind = _unless_everything(wish.kind, (device.kind for device in building))
         room = _unless_everything(wish.room, (device.room for device in building))
         if kind and not (found := _of_kind(among := roster if found is building else Roster(found), kind)):
-            raise self._no_match(f"kind {excerpt(kind)}", "Kinds", (device.kind for device in among.devices))
+            raise self._no_match(devices, f"kind {excerpt(kind)}", "Kinds", (device.kind for device in among.devices))
         if room and not (found := _in_room(among := roster if found is building else Roster(found), room)):
-            raise self._no_match(f"room {excerpt(room)}", "Rooms", (device.room for device in among.devices))
+            raise self._no_match(devices, f"room {excerpt(room)}", "Rooms", (device.room for device in among.devices))
         return [Point(device, self._table.get(device.name)) for device in found]
 
-    def _no_match(self, what: str, title: str, choices: Iterable[str]) -> ToolError:
+    def _no_match(self, devices: Devices, what: str, title: str, choices: Iterable[str]) -> ToolError:
         commonest = (choice for choice, _ in Counter(filter(None, choices)).most_common())
         shown = first_of(commonest, _MAX_SUGGESTIONS)
         hint = f"{title} to choose from: {shown}." if shown else f"The catalog gives these no {title.lower()}."
-        return ToolError(f"nothing matches {what}. {hint} {self.outages()}".strip())
+        return not_found(f"nothing matches {what}. {hint} {self.outages()}".strip(), devices)
+
+
+def not_found(message: str, devices: Devices) -> ToolError:
+    """The device may well be on a line of the catalog that cannot be read."""
+    problem = f" The catalog has a problem: {devices.problems[0]}" if devices.problems else ""
+    return ToolError(message + problem, message)
 
 
 def _unless_everything(text: str | None, known: Iterable[str] = ()) -> str:

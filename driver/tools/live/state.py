@@ -7,7 +7,7 @@ from pydantic import Field
 from datapoints.names import Pattern
 from datapoints.refusal import excerpt
 from datapoints.table import Table
-from driver.tools.live.finder import Finder, Point
+from driver.tools.live.finder import Finder, Point, not_found
 from driver.tools.live.readings import ValueTest
 from driver.tools.live.report import Reporter
 from driver.tools.policy import Caller
@@ -51,7 +51,8 @@ class StateTools:
         """Get the current state of a device: on or off, open or closed, locked, its level or setpoint."""
         points = [point for point in await self._find(query, caller) if point.device.kind or point.device.label]
         if not points:
-            raise ToolError("none of the matching datapoints is in the catalog of devices")
+            devices = await self._finder.directory.current()
+            raise not_found("none of the matching datapoints is in the catalog of devices.", devices)
         return await self._report(points, query)
 
     @tool
