@@ -173,6 +173,8 @@ async def _time(site: Running, call: Callable[..., Awaitable[str]], cases: Itera
     async def prepare(tool: str, arguments: dict[str, object]) -> None:
         if tool in _UNDONE_BY:
             await run(_UNDONE_BY[tool], {name: value for name, value in arguments.items() if name != "page"})
+        if tool == "ce_close_file":
+            await run("ce_read_file", arguments)  # waits for the check of its rules that opening it began
         elif tool == "ce_apply_edits":
             arguments["revision"] = re.search(r"revision: (\w+)", await call("ce_read_file", path=arguments["path"]))[1]
 
