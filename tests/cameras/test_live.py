@@ -6,6 +6,7 @@ import ssl
 import threading
 import time
 from datetime import datetime
+from unittest.mock import Mock
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -15,6 +16,7 @@ from sim.camera import Fault
 from sim.certificate import self_signed
 from tests.support import media
 from tests.support.cameras import keys, shoot, show, start
+from tests.support.taps import Tap, redirecting_to, refusing
 from tests.support.time import until
 
 pytestmark = pytest.mark.slow  # they run in real time
@@ -120,6 +122,20 @@ async def test_a_refused_login_is_not_soon_tried_again(site, film, virtual_time,
     camera.login = ("admin", "marker-wrong")
     await virtual_time.advance(11)
     await until(lambda: camera.connections > attempts)
+
+
+async def test_the_target_of_an_rtsp_redirect_is_not_given_the_login(site):
+    heard = []
+
+    def note_and_refuse(head):
+        heard.append(head)
+        return refusing(head)
+
+    async with Tap(Mock(), None) as camera, Tap(Mock(), None) as elsewhere:
+        camera.answer, elsewhere.answer = redirecting_to(elsewhere), note_and_refuse
+        await start(site, wait=None, url=f"rtsp://{camera.address}/live", user=LOGIN[0], password=LOGIN[1])
+        await until(lambda: site.table.get("camera.a.error"))
+    assert heard and not any("authorization" in head.lower() for head in heard)
 
 
 @pytest.mark.parametrize("address", ["rtsp_url", "snapshot_url"])

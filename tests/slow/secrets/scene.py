@@ -20,10 +20,10 @@ from sim.provider import StandIn
 from tests.slow.secrets import planted
 from tests.slow.secrets.markers import Output
 from tests.slow.secrets.planted import ALL_SECRETS, CAMERAS, PROFILES, SECRETS
-from tests.slow.secrets.taps import Tap
 from tests.support.client import Client
 from tests.support.processes import children_of, off_the_loop
 from tests.support.serial import Cable
+from tests.support.taps import Tap
 from tests.support.time import until
 from tests.support.web import Web
 

@@ -7,12 +7,13 @@ from contextlib import suppress
 import pytest
 
 from sim.provider import Answer, Call, Fault
-from tests.slow.secrets import sweep_web, taps
+from tests.slow.secrets import sweep_web
 from tests.slow.secrets.commands import commands_of, run, run_commands
 from tests.slow.secrets.markers import Output, marker
 from tests.slow.secrets.planted import ALL_SECRETS, CAMERAS, PRIVATE_PATHS, PROFILES, SECRETS
 from tests.slow.secrets.scene import RECIPIENTS, scene_in
 from tests.slow.secrets.sweep_tools import use_tools
+from tests.support import taps
 from tests.support.chat import Chat
 from tests.support.editor import page_of
 from tests.support.time import until
