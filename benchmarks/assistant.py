@@ -20,7 +20,8 @@ from tests.support.time import until
 from tests.support.web import Web
 
 ROUNDS, REOPENINGS, MESSAGES = 40, 5, 500
-SHORT = "First the hall, then the porch."
+SHORT = "First comes the hall, then the porch."
+WORD_END = b" comes"  # the piece that shows the first word to be whole
 LONG = """Three lights are **on**, and the `porch` one has been since 21:40.
 
 | Room | Light | Power |
@@ -44,7 +45,7 @@ _write = StreamResponse.write
 async def write_as_a_model_does(response: StreamResponse, chunk: bytes) -> None:
     """The stand-in sends an answer in one burst, which would hide its first word in the rest."""
     await _write(response, chunk)
-    if b"First" in chunk:
+    if WORD_END in chunk:
         await asyncio.sleep(0.1)
 
 
@@ -91,7 +92,7 @@ async def straight(http: aiohttp.ClientSession, stand_in: StandIn, wire: str) ->
     async def first_word() -> float:
         async with http.post(stand_in.base_url(wire) + path, json=seen.body, headers=headers) as response:
             response.raise_for_status()
-            return min([time.perf_counter() async for line in response.content if b"First" in line])
+            return min([time.perf_counter() async for line in response.content if WORD_END in line])
 
     stand_in.script.append(Answer(SHORT, gate=(gate := asyncio.Event())))
     heard, start = await asyncio.gather(first_word(), released(stand_in, gate))

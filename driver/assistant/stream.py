@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TypeVar
 
 from driver.assistant import markdown
-from driver.config.secrets import DISTINCTIVE_LENGTH, Secrets
+from driver.config.secrets import Secrets
 from driver.engine.history import well_formed
 from state.chat import AnswerEntry, Node
 
@@ -53,12 +53,12 @@ class Stream:
         return AnswerEntry(self.time, await _parse(markdown.render, text), text, self.model_name, truncated)
 
     async def broken_off(self) -> AnswerEntry | None:
-        self._pieces = [self._safe_so_far("".join(self._pieces), is_start=True)]
+        self._pieces = [self._safe_so_far("".join(self._pieces))]
         self._taken = 1
         return await self.finished()
 
     async def _render(self) -> None:
-        shown = self._safe_so_far(self._tail, is_start=not self._settled)
+        shown = self._safe_so_far(self._tail)
         blocks = await _parse(markdown.blocks, shown)
         # A block ends for good once another has begun, and a line that is still arriving may yet begin none.
         whole_lines = len(_LINE_END.findall(shown))
@@ -71,13 +71,11 @@ class Stream:
     def _safe(self, text: str) -> str:
         return self._secrets.mask_content(well_formed(text))
 
-    def _safe_so_far(self, text: str, *, is_start: bool) -> str:
+    def _safe_so_far(self, text: str) -> str:
         """Half a key cannot be recognised, so a word waits for its end, and as many words as a secret has.
 
         Holding back only what begins like a secret would let a reader spell one out.
         """
-        if is_start and len(text) < DISTINCTIVE_LENGTH:  # awaited most
-            return well_formed(text)
         text = self._safe(text).rstrip(_WORD)
         for _ in range(self._secrets.most_words - 1):
             text = text.rstrip().rstrip(_WORD)

@@ -78,9 +78,9 @@ async def test_a_write_that_is_stopped_midway_may_have_been_made(start, site, st
 async def test_an_answer_streams_to_a_page_that_opens_midway_and_stop_keeps_it(start, speak):
     chat = await start()
     await chat.start("hello")
-    speak("First")
+    speak("First ")
     await chat.until(lambda: chat.lines[-1:] == ["answer: First"])
-    for piece in " part.\n\nThe key is ", KEY[:40]:
+    for piece in "part.\n\nThe key is ", KEY[:40]:
         speak(piece)
     await chat.until(lambda: chat.lines[-1] == "answer: First part.|The key is")
     late = await Chat.open(chat.caller, chat.id)

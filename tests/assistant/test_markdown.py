@@ -125,3 +125,12 @@ async def test_no_word_of_a_secret_with_spaces_shows_while_it_arrives():
         arriving.add(letter)
         assert not set("zqj") & set(repr(await arriving.blocks()))
     assert (await arriving.broken_off()).text == "The password is\n\n*** as I"
+
+
+@pytest.mark.parametrize("secret", ["zq-81jx-zq-44", "zq jx zq jx"])
+async def test_no_letter_shows_of_a_secret_that_begins_an_answer(secret):
+    for length in range(1, len(secret) + 1):
+        arriving = Stream(datetime.now(UTC), "model", Secrets([secret]))
+        arriving.add(secret[:length])
+        assert await arriving.blocks() == []
+        assert await arriving.broken_off() is None
