@@ -36,8 +36,8 @@ Done.
 """
 
 
-def stream():
-    return Stream(datetime.now(UTC), "model", Secrets([]))
+def stream(*secrets):
+    return Stream(datetime.now(UTC), "model", Secrets(secrets))
 
 
 def test_every_kind_of_node():
@@ -120,7 +120,7 @@ async def test_a_long_answer_is_not_parsed_over_and_over(monkeypatch, opening, p
 
 
 async def test_no_word_of_a_secret_with_spaces_shows_while_it_arrives():
-    arriving = Stream(datetime.now(UTC), "model", Secrets(["zebra  quartz jinx"]))
+    arriving = stream("zebra  quartz jinx")
     for letter in "The password is\n\nzebra  quartz jinx as I was told, and":
         arriving.add(letter)
         assert not set("zqj") & set(repr(await arriving.blocks()))
@@ -130,7 +130,7 @@ async def test_no_word_of_a_secret_with_spaces_shows_while_it_arrives():
 @pytest.mark.parametrize("secret", ["zq-81jx-zq-44", "zq jx zq jx"])
 async def test_no_letter_shows_of_a_secret_that_begins_an_answer(secret):
     for length in range(1, len(secret) + 1):
-        arriving = Stream(datetime.now(UTC), "model", Secrets([secret]))
+        arriving = stream(secret)
         arriving.add(secret[:length])
         assert await arriving.blocks() == []
         assert await arriving.broken_off() is None
