@@ -65,6 +65,9 @@ async def test_a_request_finds_its_procedure_first(ask):
         "Allow the AI to control the blinds": "allow-control",
         "Rename a device": "name-devices",
         "Start logging the water meter": "add-datalogger",
+        "Make a sensor that counts the cars in the yard": "add-task",
+        "Why is my task always unknown?": "task-unknown",
+        "The watch calls the model too often": "task-unknown",
     }
     assert {request: ids(await ask("handbook_search", query=request))[0] for request in requests} == requests
 
@@ -140,7 +143,10 @@ def test_every_console_script_parses(tmp_path):
 
 def test_every_setting_loads(tmp_path):
     for text in blocks("ini"):
-        files = {"# config/aigen.ini": "timezone = UTC\n", "# config/aigen_profiles.ini": "local.provider = ollama\n"}
+        files = {
+            "# config/aigen.ini": "timezone = UTC\nioserver.aigen.profile = local\ncamera.porch.url = rtsp://a/b\n",
+            "# config/aigen_profiles.ini": "local.provider = ollama\nlocal.ioserver = true\n",
+        }
         files[text.partition("\n")[0]] += text
         write_config(tmp_path, *files.values())
         assert [warning for warning in load(tmp_path).warnings if "line.password" not in warning] == []
