@@ -105,8 +105,15 @@ def test_a_live_stream_reads_back(tmp_path, auth, codec):
                 watch(server.url("door"))
 
 
-def test_recordings_are_named_in_utc(tmp_path, monkeypatch):
-    monkeypatch.setenv("TZ", "Asia/Tokyo")
+@pytest.fixture
+def in_tokyo():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "Asia/Tokyo")
+        yield
+    time.tzset()  # or the C library would keep that zone for later tests
+
+
+def test_recordings_are_named_in_utc(tmp_path, in_tokyo):
     began = datetime.now(UTC)
     with mediamtx(tmp_path, record=True) as server, publish(server.url_with_credentials("door"), lambda: circle("red")):
         # The first file is complete once there is a second.
