@@ -166,6 +166,18 @@ async def test_editing_by_keyboard(web, pages, path):
     await expect(code.text).to_have_value("# mine\n")
 
 
+async def test_the_file_list_is_filtered_whatever_the_case_and_accents(web, pages, path):
+    for name in "Café.txt", "café-terrace.txt":
+        write(web.site.home / "rules" / name, "")
+    await web.start()
+    page = await pages.manager("/#/code")
+    await page.get_by_label("Filter the files").fill(" CAFE rules ")
+    listed = page.get_by_role("region", name="Files").get_by_role("listitem").get_by_role("button")
+    await expect(listed).to_have_count(2)
+    await listed.first.press("End")
+    await expect(listed.last).to_be_focused()
+
+
 async def test_nothing_typed_is_lost(web, pages, path):
     path.write_text("# a\n# b\n# c\n")
     await start(web, "rules = rules/*.txt", wait=45)

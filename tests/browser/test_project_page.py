@@ -42,6 +42,12 @@ async def flat(web, settings=""):
     return host
 
 
+async def test_stray_spaces_around_a_position_do_not_move_its_object(web, pages):
+    write_project(web.site.home, one_page('<text pos=" x30y40 " text="Here"/>'))
+    await web.start()
+    await expect((await pages.occupant()).locator(".object")).to_have_css("top", "40px")
+
+
 async def test_controls_show_the_truth(web, pages):
     host = await flat(web)
     page = await pages.occupant()

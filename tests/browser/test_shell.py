@@ -1,3 +1,4 @@
+from datetime import timedelta, timezone
 from unittest.mock import AsyncMock
 
 import pytest
@@ -72,6 +73,16 @@ async def test_a_mangled_address_still_opens_the_manager(web, pages):
     await web.start()
     page = await pages.manager("/?next=http://#/status/%E0%A4%A")
     await expect(page.get_by_role("link", name="Overview")).to_have_attribute("aria-current", "page")
+
+
+async def test_a_zone_that_the_browser_lacks_gives_way_to_the_devices(web, pages, monkeypatch):
+    monkeypatch.setattr("tzlocal.get_localzone", lambda: timezone(timedelta(hours=1), "Mars/Olympus"))
+    await web.start("timezone =")
+    page = await pages.manager(timezone_id="Asia/Tokyo")
+    written = "import('/static/lib/format.js').then(({ siteTime }) => siteTime(0, { timeStyle: 'short' }))"
+    assert await page.evaluate(written) == "09:00"
+    await page.get_by_role("button", name="Account").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("Times are those of this device.")
 
 
 async def test_a_manager_that_is_off_says_what_to_set(web, pages):

@@ -1,11 +1,12 @@
 // A page of records, newest first, under their days.
 
 import { h } from "../lib/dom.js";
-import { count, number, siteTime } from "../lib/format.js";
+import { count, duration, number, siteTime } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { Keyed } from "../lib/keyed.js";
+import { stepThrough } from "../lib/ui.js";
 import { sentence } from "../lib/words.js";
-import { dollars, duration, more, order, statusBadge, SURFACES, titleOf } from "./words.js";
+import { dollars, more, order, statusBadge, SURFACES, titleOf } from "./words.js";
 
 function content(record, href) {
   const { surface, status, prompt, reason, writes, frames } = record;
@@ -58,12 +59,7 @@ export function recordList(addressOf) {
     for (const link of links()) link.ariaCurrent = link.dataset.id === id ? "true" : null;
   }
 
-  node.addEventListener("keydown", (event) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step) return;
-    event.preventDefault();
-    links()[links().indexOf(event.target) + step]?.focus();
-  });
+  node.addEventListener("keydown", (event) => stepThrough(links(), event));
 
   return { node, show, choose, linkOf };
 }

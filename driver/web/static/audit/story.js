@@ -2,11 +2,11 @@
 
 import { base } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { bytes, siteTime } from "../lib/format.js";
+import { bytes, duration, siteTime, tokens } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { notice } from "../lib/ui.js";
 import { sentence } from "../lib/words.js";
-import { dollars, duration, more, order, statusBadge, tokens } from "./words.js";
+import { dollars, more, order, statusBadge } from "./words.js";
 
 const ENDINGS = {
   cancelled: ["warning", "It was cancelled before it ended."],
@@ -101,14 +101,14 @@ function ending({ status, surface, answer, reason, error, warning, seconds }) {
 
 function spending(record) {
   const { requests } = record;
-  const line = (spent) => `${tokens(spent)}${spent.cost === null ? "" : ` · ${dollars(spent.cost)}`}`;
   if (!record.model) return hint(`No model of the profile ${record.profile} answered.`);
   const named = ({ model, profile }) => `${model} (profile ${profile})`;
   const models = new Set((requests.length ? requests : [record]).map(named));
   return [
     h("p", null, [...models].join(", then ")),
     hint(
-      `Tokens: ${line(record)}`,
+      `Tokens: ${tokens(record.input_tokens, record.output_tokens)}`,
+      record.cost !== null && ` · ${dollars(record.cost)}`,
       requests.length > 1 && ` · ${requests.length} requests`,
       requests.some(({ estimated }) => estimated) && " · estimated where the provider gave no count",
       record.cost === null && " · no price is known",

@@ -5,7 +5,7 @@ import { count, siteTime } from "../lib/format.js";
 import { refill } from "../lib/keyed.js";
 import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
-import { announce, button, emptyState, notice, spinner } from "../lib/ui.js";
+import { announce, button, emptyState, loading, notice } from "../lib/ui.js";
 import { sentence } from "../lib/words.js";
 import { panel } from "../status/parts.js";
 import { filterForm, filtersIn } from "./filters.js";
@@ -116,7 +116,7 @@ export default function view(root, { signal, query }) {
     const signal = renewRecord();
     refreshes.record = null;
     if (!id) return details.show(null);
-    const [heading, when, body] = [h("h2", null, "Record"), h("p", { class: "hint" }), h("div", null, spinner())];
+    const [heading, when, body] = [h("h2", null, "Record"), h("p", { class: "hint" }), h("div", null, loading())];
     details.show(heading, null, [when, body]);
     const onData = (record) => {
       fill(heading, titleOf(record));
@@ -139,7 +139,7 @@ export default function view(root, { signal, query }) {
   }
 
   list.node.hidden = true;
-  fill(state, h("p", { class: "empty" }, spinner()));
+  fill(state, loading());
   navigate({ query });
   document.addEventListener("visibilitychange", refresh, { signal });
   watch("audit", {}, {

@@ -1,7 +1,7 @@
 // How records are worded.
 
 import { h } from "../lib/dom.js";
-import { count, number } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { badge } from "../lib/ui.js";
 
 export const SURFACES = {
@@ -28,16 +28,11 @@ export const statusBadge = (status) => badge(...STATUSES[status]);
 
 export const titleOf = ({ surface, name }) => (surface === "gap" ? "Gap" : name === "unknown" ? "Unknown tool" : name);
 
-export const duration = (seconds) =>
-  seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${number(+seconds.toFixed(1))} s`;
-
 export function dollars(cost) {
   if (cost > 0 && cost < 0.00005) return "< $0.0001";
   const digits = cost > 0 && cost < 1 ? 4 : 2;
   return `$${cost.toLocaleString(undefined, { minimumFractionDigits: 2, maximumFractionDigits: digits })}`;
 }
-
-export const tokens = (spent) => `${number(spent.input_tokens)} in, ${number(spent.output_tokens)} out`;
 
 export const order = ({ name, value }) => h("code", null, value === null ? `delete ${name}` : `${name} = ${value}`);
 

@@ -2,10 +2,11 @@
 
 import { api } from "../lib/api.js";
 import { fill, h, stylesheet } from "../lib/dom.js";
+import { setText } from "../lib/keyed.js";
 import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
 import { tabId } from "../lib/tab.js";
-import { button, emptyState, iconButton, spinner, toast } from "../lib/ui.js";
+import { button, emptyState, iconButton, loading, toast } from "../lib/ui.js";
 import { Composer } from "./composer.js";
 import { pathOf } from "./conversation.js";
 import { Draft } from "./draft.js";
@@ -79,7 +80,7 @@ export class Chat {
     this.#statistics.show(null);
     fill(this.#title, draft.isNew ? "New conversation" : this.#sessions.find(draft.id)?.title);
     if (draft.isNew) this.#showModels();
-    else fill(this.#body, h("div", { class: "empty loading" }, spinner()));
+    else fill(this.#body, loading());
 
     // A long conversation comes in pieces.
     let entries = [];
@@ -104,8 +105,7 @@ export class Chat {
     if (this.#transcript.isEmpty) return draft.isNew || this.#showWelcome();
     draft.settle();
     this.#arrive();
-    const title = item.state.title || "New conversation";
-    if (this.#title.textContent !== title) fill(this.#title, title);
+    setText(this.#title, item.state.title || "New conversation");
     this.#statistics.show(item.state);
     if (!this.#transcript.node.isConnected) fill(this.#body, this.#transcript.node);
   }

@@ -2,11 +2,12 @@
 
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
+import { keep, kept } from "../lib/storage.js";
 import { emptyState, iconButton } from "../lib/ui.js";
 
 const KEY = "dock.1";
 const narrow = matchMedia("(width <= 45rem)");
-const state = { isOpen: false, id: undefined };
+const state = { isOpen: false, id: undefined, ...kept(KEY) };
 const panel = h("aside", { class: "dock", "aria-label": "Assistant", hidden: true });
 const toggle = h(
   "button",
@@ -18,30 +19,21 @@ let view = "assistant";
 let lastBeside = "#/status";
 let showing;
 
-function keep(changes) {
-  try {
-    if (changes) sessionStorage.setItem(KEY, JSON.stringify(Object.assign(state, changes)));
-    else Object.assign(state, JSON.parse(sessionStorage.getItem(KEY)));
-  } catch {
-    // Storage is full or forbidden, so the choice lasts only as long as the page.
-    Object.assign(state, changes);
-  }
-}
+const change = (changes) => keep(KEY, Object.assign(state, changes));
 
 /** The Assistant's view tells which conversation it shows. */
-export const remember = (id) => keep({ id });
+export const remember = (id) => change({ id });
 
 export const addressOf = (id) => (id ? `#/assistant/${encodeURIComponent(id)}` : "#/assistant");
 
 /** Goes to an address. A chat that was in sight stays so. */
 export function leaveFor(hash) {
-  if (view === "assistant") keep({ isOpen: true });
+  if (view === "assistant") change({ isOpen: true });
   location.hash = hash;
 }
 
 /** For the shell: its nodes, and what to call with each view's name. The first link is the Assistant's. */
 export function dock(links) {
-  keep();
   narrow.addEventListener("change", render);
   addEventListener("hashchange", ({ oldURL }) => {
     const { hash } = new URL(oldURL);
@@ -66,7 +58,7 @@ export function dock(links) {
 }
 
 function setOpen(isOpen) {
-  keep({ isOpen });
+  change({ isOpen });
   render();
 }
 

@@ -1,6 +1,7 @@
 // The next message of one conversation: its text, model and files. It outlasts the view, and the tab keeps its text.
 
 import { api, role, session } from "../lib/api.js";
+import { keep, kept } from "../lib/storage.js";
 import { tabId } from "../lib/tab.js";
 import { pathOf } from "./conversation.js";
 import { Transfer } from "./transfer.js";
@@ -35,7 +36,7 @@ export class Draft extends EventTarget {
   constructor(key) {
     super();
     this.#key = this.id = key;
-    this.#store((storage, name) => Object.assign(this, JSON.parse(storage.getItem(name))));
+    Object.assign(this, kept(storageKey(key)));
   }
 
   get isNew() {
@@ -49,9 +50,7 @@ export class Draft extends EventTarget {
   set(fields) {
     Object.assign(this, fields);
     const { id, text, choice, isNew } = this;
-    this.#store((storage, name) =>
-      isNew || text ? storage.setItem(name, JSON.stringify({ id, text, choice })) : storage.removeItem(name),
-    );
+    this.#store(isNew || text ? { id, text, choice } : null);
     this.#changed();
   }
 
@@ -146,16 +145,12 @@ export class Draft extends EventTarget {
   }
 
   #forget() {
-    this.#store((storage, name) => storage.removeItem(name));
+    this.#store(null);
     if (drafts.get(this.#key) === this) drafts.delete(this.#key);
   }
 
-  #store(use) {
-    if (drafts.has(this.#key) && drafts.get(this.#key) !== this) return;
-    try {
-      use(sessionStorage, storageKey(this.#key));
-    } catch {
-      // Storage is full or forbidden, so the draft lasts only as long as the page.
-    }
+  #store(value) {
+    const isReplaced = drafts.has(this.#key) && drafts.get(this.#key) !== this;
+    if (!isReplaced) keep(storageKey(this.#key), value);
   }
 }

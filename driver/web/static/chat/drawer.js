@@ -1,6 +1,7 @@
 // Where the chat is narrow, the session list slides over it. The style sheet decides when that is.
 
 import { h } from "../lib/dom.js";
+import { onResize } from "../lib/lifetimes.js";
 import { iconButton } from "../lib/ui.js";
 
 export function drawer(panel, main, signal) {
@@ -18,8 +19,6 @@ export function drawer(panel, main, signal) {
   }
 
   panel.addEventListener("keydown", ({ key }) => key === "Escape" && set(false));
-  const widened = new ResizeObserver(() => opener.offsetWidth || set(false));
-  widened.observe(opener);
-  signal.addEventListener("abort", () => widened.disconnect());
+  onResize([opener], signal, () => opener.offsetWidth || set(false));
   return { opener, shade, close: () => set(false) };
 }

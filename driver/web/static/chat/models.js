@@ -2,8 +2,9 @@
 
 import { api, events } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { capital } from "../lib/words.js";
 
-const levelName = (level) => (level === "xhigh" ? "Extra high" : level[0].toUpperCase() + level.slice(1));
+const levelName = (level) => (level === "xhigh" ? "Extra high" : capital(level));
 
 export class Models {
   list = [];

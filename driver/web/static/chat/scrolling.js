@@ -1,6 +1,7 @@
 // Keeps the end of the transcript in view, until the reader looks elsewhere.
 
 import { h } from "../lib/dom.js";
+import { onResize } from "../lib/lifetimes.js";
 import { iconButton } from "../lib/ui.js";
 
 const AT_END = 4;
@@ -39,8 +40,6 @@ export function scrolling(content, signal) {
   };
   document.addEventListener("selectionchange", selected, { signal });
 
-  const resized = new ResizeObserver(() => (isFollowing ? toEnd() : follow(false)));
-  for (const node of [content, scroller]) resized.observe(node);
-  signal.addEventListener("abort", () => resized.disconnect());
+  onResize([content, scroller], signal, () => (isFollowing ? toEnd() : follow(false)));
   return { node: h("div", { class: "transcript" }, scroller, jump), toEnd };
 }

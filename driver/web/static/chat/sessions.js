@@ -6,8 +6,10 @@ import { siteTime } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { Keyed, setText } from "../lib/keyed.js";
 import { watch } from "../lib/live.js";
-import { action, announce, ask, button, confirmed, field, iconButton, searchBox, spinner } from "../lib/ui.js";
-import { folded } from "../lib/words.js";
+import {
+  action, announce, ask, button, confirmed, field, iconButton, searchBox, spinner, stepThrough,
+} from "../lib/ui.js";
+import { finding } from "../lib/words.js";
 import { isRunning, pathOf } from "./conversation.js";
 import { Draft } from "./draft.js";
 
@@ -21,7 +23,7 @@ export class Sessions {
   current;
   #all = null;
   #search = searchBox("Search conversations", "Search", () => this.#render());
-  #days = h("div", { class: "days", onkeydown: (event) => this.#step(event) });
+  #days = h("div", { class: "days", onkeydown: (event) => stepThrough(this.#openers, event) });
   #remark = h("div", { class: "remark hint", role: "status" });
   #list = new Keyed(this.#days, ({ key }) => this.#day(key));
   #onOpen; #onDelete; #new;
@@ -64,8 +66,9 @@ export class Sessions {
 
   #render() {
     if (!this.#all) return;
-    const words = folded(this.#search.input.value).split(/\s+/).filter(Boolean);
-    const found = this.#all.filter((session) => words.every((word) => folded(titleOf(session)).includes(word)));
+    const typed = this.#search.input.value.trim();
+    const fits = finding(typed);
+    const found = this.#all.filter((session) => fits(titleOf(session)));
     const names = { [dayOf(Date.now() - DAY)]: "Yesterday", [dayOf(Date.now())]: "Today" };
     const days = new Map();
     // The way back to a new conversation that was left half written.
@@ -79,7 +82,7 @@ export class Sessions {
       days.get(day).push({ ...session, key: session.id });
     }
     this.#list.show([...days].map(([key, sessions]) => ({ key, sessions })));
-    const absence = words.length ? "No title matches." : "Your conversations will be kept here.";
+    const absence = typed ? "No title matches." : "Your conversations will be kept here.";
     setText(this.#remark, found.length ? "" : absence);
     const rows = this.#rows;
     const focused = rows.find((row) => row.contains(document.activeElement));
@@ -90,19 +93,14 @@ export class Sessions {
     return [...this.#days.querySelectorAll("li")];
   }
 
+  get #openers() {
+    return this.#rows.map((row) => row.firstChild);
+  }
+
   /** Tab stops at one row alone, and the arrow keys reach the others. */
   #enter(row) {
     for (const control of this.#days.querySelectorAll("button[tabindex='0']")) control.tabIndex = -1;
     for (const control of row?.children ?? []) control.tabIndex = 0;
-  }
-
-  #step(event) {
-    const rows = this.#rows;
-    const here = rows.indexOf(event.target.closest("li"));
-    const row = rows[{ ArrowDown: here + 1, ArrowUp: here - 1, Home: 0, End: rows.length - 1 }[event.key]];
-    if (!row) return;
-    event.preventDefault();
-    row.firstChild.focus();
   }
 
   #day(name) {

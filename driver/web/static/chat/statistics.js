@@ -1,17 +1,11 @@
 // How much of the model's context a conversation takes, and the rest of its figures on request.
 
 import { fill, h, svg } from "../lib/dom.js";
-import { number } from "../lib/format.js";
+import { duration, number } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { action, button, dialog } from "../lib/ui.js";
 
 const NEARLY_FULL = 80;
-
-export function duration(seconds) {
-  if (seconds < 59.5) return `${number(+seconds.toFixed(seconds < 10 ? 1 : 0))} s`;
-  const whole = Math.round(seconds);
-  return `${number(Math.floor(whole / 60))} min ${whole % 60} s`;
-}
 
 const percentage = ({ context_tokens: used, context_window: room }) =>
   room ? Math.min(100, Math.round((100 * used) / room)) : null;

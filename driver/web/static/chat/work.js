@@ -2,13 +2,12 @@
 
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, duration } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { Keyed } from "../lib/keyed.js";
 import { badge, button, dialog, notice, spinner } from "../lib/ui.js";
 import { isOurs, pathOf } from "./conversation.js";
 import { codeBlock } from "./markdown.js";
-import { duration } from "./statistics.js";
 import { activity } from "./words.js";
 
 const MOST_NAMED = 2;

@@ -1,6 +1,7 @@
 // A plain text field, whose own letters are clear, over a drawing of the few lines that are in sight.
 
 import { fill, h } from "../lib/dom.js";
+import { onResize } from "../lib/lifetimes.js";
 import { changes, stretch } from "./diff.js";
 import { Highlighter } from "./highlight.js";
 import { handleKeys } from "./keys.js";
@@ -48,9 +49,8 @@ export class Editor {
     );
     for (const type of ["scroll", "focus", "blur"]) field.addEventListener(type, () => this.draw());
     document.addEventListener("selectionchange", () => document.activeElement === field && this.draw(), { signal });
-    const resized = new ResizeObserver(() => this.draw());
-    resized.observe(field);
-    signal.addEventListener("abort", () => (this.#leave(), resized.disconnect()));
+    onResize([field], signal, () => this.draw());
+    signal.addEventListener("abort", () => this.#leave());
   }
 
   /** Also after each change to the file. */

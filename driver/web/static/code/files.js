@@ -2,6 +2,7 @@
 
 import { api } from "../lib/api.js";
 import { watch } from "../lib/live.js";
+import { keep, kept } from "../lib/storage.js";
 import { toast } from "../lib/ui.js";
 import { OpenFile } from "./file.js";
 
@@ -15,12 +16,7 @@ export const events = new EventTarget();
 const changed = () => events.dispatchEvent(new Event("change"));
 const unsent = () => [...files.values()].filter((file) => file.isUnsent);
 const reopening = new Set();
-let stashed = new Map();
-try {
-  stashed = new Map(JSON.parse(sessionStorage.getItem(STASH)));
-} catch {
-  // Storage is forbidden, so only the question before leaving guards what was not sent.
-}
+const stashed = new Map(kept(STASH));
 
 /** Resolves once the driver has told which are open. */
 export const ready = new Promise((resolve, onError) =>
@@ -95,6 +91,4 @@ export async function close(file, heard, isDiscarding) {
 }
 
 addEventListener("beforeunload", (event) => unsent().length && event.preventDefault());
-addEventListener("pagehide", () =>
-  sessionStorage.setItem(STASH, JSON.stringify([...stashed, ...unsent().map((file) => [file.name, file.stash])])),
-);
+addEventListener("pagehide", () => keep(STASH, [...stashed, ...unsent().map((file) => [file.name, file.stash])]));

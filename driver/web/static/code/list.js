@@ -2,7 +2,8 @@
 
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { button, iconButton, notice, spinner } from "../lib/ui.js";
+import { button, iconButton, loading, notice, searchBox, stepThrough } from "../lib/ui.js";
+import { finding } from "../lib/words.js";
 
 const MOST_SHOWN = 200;
 
@@ -15,17 +16,8 @@ export function label(name) {
 export class FileList {
   /** As the driver last listed them. */
   known = null;
-  #filter = h("input", {
-    type: "search",
-    "aria-label": "Filter the files",
-    placeholder: "Filter",
-    oninput: () => this.#render(),
-  });
-  #groups = h(
-    "div",
-    { class: "groups", onkeydown: (event) => this.#move(event) },
-    h("div", { class: "empty" }, spinner()),
-  );
+  #filter = searchBox("Filter the files", "Filter", () => this.#render());
+  #groups = h("div", { class: "groups", onkeydown: (event) => stepThrough(this.#entries(), event) }, loading());
   #signal;
   #onOpen;
   #current;
@@ -41,7 +33,7 @@ export class FileList {
       button("New file", { icon: "plus", kind: "quiet", onclick: onNew }),
       closer,
     );
-    this.node = h("section", { class: "list", "aria-label": "Files" }, header, this.#filter, this.#groups);
+    this.node = h("section", { class: "list", "aria-label": "Files" }, header, this.#filter.node, this.#groups);
     addEventListener("focus", () => this.load(), { signal });
     this.load();
   }
@@ -59,7 +51,7 @@ export class FileList {
   }
 
   focus() {
-    (this.#groups.querySelector('[tabindex="0"]') ?? this.#filter).focus();
+    (this.#groups.querySelector('[tabindex="0"]') ?? this.#filter.input).focus();
   }
 
   /** The list is one stop for Tab, and the arrows move within it. */
@@ -77,19 +69,10 @@ export class FileList {
     return [...this.#groups.querySelectorAll("li > button")];
   }
 
-  #move(event) {
-    const entries = this.#entries();
-    const index = entries.indexOf(event.target);
-    const next = entries[{ ArrowDown: index + 1, ArrowUp: index - 1, Home: 0, End: entries.length - 1 }[event.key]];
-    if (!next) return;
-    event.preventDefault();
-    next.focus();
-  }
-
   #render() {
     if (!this.known) return;
-    const words = this.#filter.value.toLowerCase().split(/\s+/);
-    const chosen = this.known.files.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
+    const fits = finding(this.#filter.input.value);
+    const chosen = this.known.files.filter(({ name }) => fits(name));
     const entry = ({ name }) =>
       h("li", null, h("button", { type: "button", title: name, onclick: () => this.#onOpen(name) }, label(name)));
     const groups = [...Map.groupBy(chosen, ({ group }) => group)].map(([group, members]) => [

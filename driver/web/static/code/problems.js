@@ -2,7 +2,9 @@
 
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { setText } from "../lib/keyed.js";
 import { changes } from "./diff.js";
 
 const REST = 400;
@@ -52,9 +54,8 @@ export class Problems {
     if (this.#signal.aborted) return;
     if (file === this.#file && !answer) return this.#render("Not checked");
     if (file === this.#file && answer.revision === file.revision && !file.isUnsent) {
-      const { count } = answer;
       [this.#checked, this.#found] = [answer.revision, answer.problems];
-      this.#render(count ? `${count} error${count > 1 ? "s" : ""}` : "No errors");
+      this.#render(answer.count ? count(answer.count, "error") : "No errors");
     }
     this.show(this.#file);
   }
@@ -75,7 +76,7 @@ export class Problems {
       );
     fill(this.node, this.#found.map(entry));
     this.node.hidden = !this.#found.length;
-    if (verdict !== this.summary.textContent) fill(this.summary, verdict);
+    setText(this.summary, verdict);
     this.summary.classList.toggle("faulty", this.#found.length > 0);
     editor.problems = new Map(this.#found.map(({ line, text }) => [line, text]));
     editor.draw();

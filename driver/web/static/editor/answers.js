@@ -2,6 +2,7 @@
 
 import { leaveFor } from "../chat/dock.js";
 import { h } from "../lib/dom.js";
+import { pause } from "../lib/lifetimes.js";
 import { Surface } from "../project/surface.js";
 import { Draft } from "./draft.js";
 import { measure, shared } from "./geometry.js";
@@ -45,7 +46,7 @@ export async function capture({ version, page, key, scale }) {
     document.body.append(studio);
     const { name, revision } = open;
     const surface = new Surface(paper, { name, project, revision, page: { key: page }, editing: true, signal });
-    const late = new Promise((resolve) => setTimeout(resolve, SETTLING, ["some values or pictures had not come yet"]));
+    const late = pause(SETTLING, signal).then(() => ["some values or pictures had not come yet"]);
     const warnings = await Promise.race([surface.settled().then(() => []), late]);
 
     const bounds = { x: 0, y: 0, ...surface.size };

@@ -2,6 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { Keyed } from "../lib/keyed.js";
+import { onResize } from "../lib/lifetimes.js";
 import { Surface } from "../project/surface.js";
 import { holds, measure, place, shared } from "./geometry.js";
 import { within } from "./tree.js";
@@ -42,9 +43,7 @@ export class Canvas {
     } = draft;
     this.#draft = draft;
     this.#surface = new Surface(this.#paper, { name, project, revision, page: { key: page }, editing: true, signal });
-    const sizes = new ResizeObserver(() => this.draw());
-    sizes.observe(this.node, { box: "border-box" });
-    signal.addEventListener("abort", () => sizes.disconnect());
+    onResize([this.node], signal, () => this.draw(), { box: "border-box" });
     draft.on("change preview", () => this.draw(), signal);
     draft.on("foreign", ({ detail }) => this.#glow(detail.keys), signal);
     const onWheel = (event) => {

@@ -2,8 +2,9 @@
 
 import { count } from "../lib/format.js";
 import { announce } from "../lib/ui.js";
+import { positionOf } from "../project/values.js";
 import { isContainer, labelOf, startingAttributes } from "./catalog.js";
-import { asPos, positionOf, snapped } from "./geometry.js";
+import { asPos, snapped } from "./geometry.js";
 import { unusedId } from "./tree.js";
 
 const APART = 20;
@@ -13,7 +14,7 @@ let steps = 0;
 /** For edits that follow one another and are undone as one. */
 export const newStep = () => `${Date.now()}.${++steps}`;
 
-export const originOf = (node) => positionOf(node.attributes.pos) ?? { x: 0, y: 0 };
+export const originOf = (node) => positionOf(node.attributes.pos);
 
 /** A drag must not overwrite a binding. */
 export const isFree = (node, name) => !node.attributes[name]?.startsWith("=");

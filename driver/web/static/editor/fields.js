@@ -7,8 +7,9 @@ import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
 import { iconButton, LITERAL, optionsOf } from "../lib/ui.js";
 import { objects } from "../project/types.js";
+import { isPosition, positionOf } from "../project/values.js";
 import { labelOf } from "./catalog.js";
-import { asPos, positionOf } from "./geometry.js";
+import { asPos } from "./geometry.js";
 import { pagesOf } from "./tree.js";
 
 const MIXED = Symbol("differs among the selected objects");
@@ -41,7 +42,7 @@ const SUGGESTIONS = {
 function faultIn({ kind, live }, text) {
   if (!text || (text.startsWith("=") && live)) return "";
   if (kind === "number" && !NUMBER.test(text)) return "This should be a number.";
-  if (kind === "position" && !positionOf(text)) return "This should be like x10y20.";
+  if (kind === "position" && !isPosition(text)) return "This should be like x10y20.";
   try {
     if (kind === "json") JSON.parse(text);
   } catch {
@@ -139,14 +140,14 @@ function choiceControl(about, put) {
 /** X and Y. Each changes its own half of each object's position, which lines objects up. */
 function positionFields(put) {
   const halves = ["x", "y"].map((axis) => {
-    const change = (text) => (pos) => asPos({ ...(positionOf(pos) ?? { x: 0, y: 0 }), [axis]: +text });
+    const change = (text) => (pos) => asPos({ ...positionOf(pos), [axis]: +text });
     const about = {
       kind: "number",
       default: "0",
       meaning: `Pixels from the ${axis === "x" ? "left" : "top"} of its page or container`,
     };
     const field = attributeField(axis, about, (text) => put(change(NUMBER.test(text) ? text : 0)), { isStrict: true });
-    return { ...field, update: (values) => field.update(values.map((pos) => `${positionOf(pos)?.[axis] ?? 0}`)) };
+    return { ...field, update: (values) => field.update(values.map((pos) => `${positionOf(pos)[axis]}`)) };
   });
   return { node: halves.map(({ node }) => node), update: (values) => halves.forEach((half) => half.update(values)) };
 }

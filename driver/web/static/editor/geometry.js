@@ -3,11 +3,6 @@
 export const right = (box) => box.x + box.width;
 const bottom = (box) => box.y + box.height;
 
-export function positionOf(text) {
-  const [, x, y] = /^x(-?[\d.]+)y(-?[\d.]+)$/.exec(text?.trim() ?? "") ?? [];
-  return x === undefined ? null : { x: +x, y: +y };
-}
-
 export const asPos = ({ x, y }) => `x${Math.round(x)}y${Math.round(y)}`;
 
 export const between = (a, b) => ({

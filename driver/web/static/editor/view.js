@@ -1,8 +1,8 @@
 // #/projects: the project that is open in the driver, or else the list of them.
 
-import { fill, h, stylesheet } from "../lib/dom.js";
+import { fill, stylesheet } from "../lib/dom.js";
 import { scope } from "../lib/lifetimes.js";
-import { button, emptyState, spinner } from "../lib/ui.js";
+import { button, emptyState, loading } from "../lib/ui.js";
 import { Draft } from "./draft.js";
 import { editor } from "./editor.js";
 import { projectList } from "./list.js";
@@ -36,7 +36,7 @@ export default function view(root, { signal }) {
 
   // It listens first, so that no part hears of a project other than its own.
   draft.on("change", draw, signal);
-  fill(root, h("div", { class: "empty" }, spinner()));
+  fill(root, loading());
   onShow.resolve((shownDraft = draft));
   signal.addEventListener("abort", () => ([onShow, shownDraft] = [Promise.withResolvers(), null]));
 }

@@ -2,15 +2,13 @@
 
 import { session } from "./api.js";
 
+export const MOMENT = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
 const formats = new Map();
 
 /** `instant` is ISO text, milliseconds or a Date, and `options` are Intl.DateTimeFormat's. */
 export function siteTime(instant, options = { dateStyle: "medium", timeStyle: "medium" }) {
   const key = JSON.stringify(options);
-  if (!formats.has(key)) {
-    const timeZone = session.zone === "local" ? undefined : session.zone;
-    formats.set(key, new Intl.DateTimeFormat(undefined, { ...options, timeZone }));
-  }
+  if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat(undefined, { ...options, timeZone: session.zone }));
   return formats.get(key).format(new Date(instant));
 }
 
@@ -23,6 +21,15 @@ export function shortTime(instant) {
 export const number = new Intl.NumberFormat().format;
 
 export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+
+export const tokens = (input, output) => `${number(input)} in, ${number(output)} out`;
+
+export function duration(seconds) {
+  if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 59.5) return `${number(+seconds.toFixed(seconds < 10 ? 1 : 0))} s`;
+  const whole = Math.round(seconds);
+  return `${number(Math.floor(whole / 60))} min ${whole % 60} s`;
+}
 
 export function bytes(size) {
   if (size < 1024) return `${size} B`;

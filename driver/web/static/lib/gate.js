@@ -2,6 +2,7 @@
 
 import { api, base, events, role, session, UNREACHABLE } from "./api.js";
 import { fill, h } from "./dom.js";
+import { pause } from "./lifetimes.js";
 import { connect } from "./live.js";
 import { action, button, dialog, field, notice } from "./ui.js";
 import { followUpgrades } from "./upgrade.js";
@@ -29,14 +30,24 @@ export async function signedIn() {
   };
   let state;
   while (!(state = await api.get("/session").catch((error) => show(notice("bad", error.message))))) {
-    await new Promise((resolve) => setTimeout(resolve, RETRY));
+    await pause(RETRY);
   }
   if (!state.signed_in) state = await new Promise((done) => show(state.on ? form(done) : notice("warning", WORDS.off)));
   gate.remove();
-  Object.assign(session, state);
+  Object.assign(session, state, { zone: knownZone(state.zone) });
   followConnection();
   connect();
   followLink();
+}
+
+/** The site's zone may have no name, or one that is newer than this browser. */
+function knownZone(timeZone) {
+  try {
+    new Intl.DateTimeFormat(undefined, { timeZone });
+    return timeZone;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Goes on to the file whose link led here. */
@@ -92,7 +103,7 @@ export function openAccount() {
       "div",
       { class: "stack" },
       h("fieldset", { onchange: choose }, h("legend", null, "Appearance"), h("div", { class: "row" }, themes)),
-      h("p", { class: "hint" }, `aigen ${session.version}. Times are those of ${session.zone}.`),
+      h("p", { class: "hint" }, `aigen ${session.version}. Times are those of ${session.zone ?? "this device"}.`),
       h("div", { class: "actions" }, button("Sign out", { onclick: signOut })),
     ),
   );

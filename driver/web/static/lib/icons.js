@@ -57,5 +57,7 @@ const PATHS = {
   up: "M6 15l6-6 6 6",
 };
 
-export const icon = (name) =>
-  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[name] }));
+export const strokes = (d) =>
+  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d }));
+
+export const icon = (name) => strokes(PATHS[name]);

@@ -12,6 +12,15 @@ export function refill(node, data, build) {
   node.shown = text;
 }
 
+/** Moves only what is out of place, since moving an element loses its focus and scrolling. */
+export function arrange(holder, elements) {
+  let next = holder.firstChild;
+  for (const element of elements) {
+    if (element === next) next = next.nextSibling;
+    else holder.insertBefore(element, next);
+  }
+}
+
 /** Keeps a parent's children in step with items that have a `key`. `build(item)` returns `{ node, update(item) }`. */
 export class Keyed {
   #views = new Map();
@@ -27,13 +36,8 @@ export class Keyed {
     const views = new Map(items.map((item) => [item.key, this.#views.get(item.key) ?? this.#build(item)]));
     for (const [key, { node }] of this.#views) if (!views.has(key)) node.remove();
     this.#views = views;
-    let next = this.#parent.firstChild;
-    for (const item of items) {
-      const view = views.get(item.key);
-      view.update?.(item);
-      if (view.node === next) next = next.nextSibling;
-      else this.#parent.insertBefore(view.node, next);
-    }
+    for (const item of items) views.get(item.key).update?.(item);
+    arrange(this.#parent, Array.from(views.values(), ({ node }) => node));
     if (focused !== document.activeElement && this.#parent.contains(focused)) focused.focus({ preventScroll: true });
   }
 }

@@ -17,12 +17,19 @@ export function pause(milliseconds, signal) {
   return new Promise((resolve) => {
     const end = () => {
       clearTimeout(timer);
-      signal.removeEventListener("abort", end);
+      signal?.removeEventListener("abort", end);
       resolve();
     };
-    const timer = setTimeout(end, signal.aborted ? 0 : milliseconds);
-    signal.addEventListener("abort", end);
+    const timer = setTimeout(end, signal?.aborted ? 0 : milliseconds);
+    signal?.addEventListener("abort", end);
   });
+}
+
+/** `options` are those of ResizeObserver's `observe`. */
+export function onResize(nodes, signal, listener, options) {
+  const observer = new ResizeObserver(() => listener());
+  for (const node of nodes) observer.observe(node, options);
+  signal.addEventListener("abort", () => observer.disconnect());
 }
 
 /**

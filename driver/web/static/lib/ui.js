@@ -60,6 +60,15 @@ export const tabs = (label, items) =>
     items.map(([text, href, isCurrent]) => h("a", { href, "aria-current": isCurrent ? "page" : null }, text)),
   );
 
+/** For a list's keydown: the arrows, Home and End move the focus among `controls`, one to a row. */
+export function stepThrough(controls, event) {
+  const here = controls.findIndex((control) => control.closest("li").contains(event.target));
+  const next = controls[{ ArrowDown: here + 1, ArrowUp: here - 1, Home: 0, End: controls.length - 1 }[event.key]];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+}
+
 const toasts = h("div", { class: "toasts", popover: "manual" });
 const announcer = h("div", { class: "unseen", role: "status" });
 document.body.append(toasts, announcer);

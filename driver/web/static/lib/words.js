@@ -7,3 +7,9 @@ export const sentence = (text) => capital(text).replace(/(?<![.?!…])$/, ".");
 
 /** Without capitals or accents, and with one kind of space. */
 export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** Returns the test of whether a text has every word that was typed. */
+export function finding(typed) {
+  const words = folded(typed).split(/\s+/);
+  return (text) => words.every((word) => folded(text).includes(word));
+}

@@ -32,7 +32,7 @@ export function choices(request, signal) {
   return buttons;
 }
 
-export function duration(seconds) {
+function inWords(seconds) {
   const minutes = Math.round(seconds / 60);
   if (seconds < 60) return count(Math.round(seconds), "second");
   if (minutes >= 2880) return count(Math.round(minutes / 1440), "day");
@@ -44,7 +44,7 @@ export function duration(seconds) {
 export function countdown(seconds, signal) {
   const end = Date.now() + 1000 * seconds;
   const node = h("span", { role: "timer" });
-  const tick = () => (node.textContent = duration(Math.max(0, end - Date.now()) / 1000));
+  const tick = () => (node.textContent = inWords(Math.max(0, end - Date.now()) / 1000));
   const timer = setInterval(tick, 1000);
   signal.addEventListener("abort", () => clearInterval(timer));
   tick();
@@ -66,7 +66,7 @@ export function terms(request) {
       ["Wants to", tool && [tool.title, " ", h("code", { class: "hint" }, tool.name)]],
       ["Tools", bundles(request.bundles)],
       ["May change", writable(request.writable)],
-      ["Lasts", `${duration(60 * request.minutes)}, ${scope}`],
+      ["Lasts", `${inWords(60 * request.minutes)}, ${scope}`],
     ]),
     Boolean(software || reason) &&
       h(

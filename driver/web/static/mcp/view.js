@@ -3,14 +3,14 @@
 import { fill, h } from "../lib/dom.js";
 import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
-import { emptyState, notice, spinner } from "../lib/ui.js";
+import { emptyState, loading, notice } from "../lib/ui.js";
 import { clientCard } from "./clients.js";
 import { setupCard, snippet } from "./setup.js";
 
 const LIVE = new Set(["state", "requests", "grants", "denied_seconds", "activity"]);
 
 export default function view(root, { signal }) {
-  const body = h("div", { class: "stack" }, spinner());
+  const body = h("div", { class: "stack" }, loading());
   const lead = "Outside programs that use this building’s tools. Each needs its token, and then your approval.";
   const header = h("header", null, h("h1", null, "MCP clients"), h("p", { class: "hint" }, lead));
   fill(root, h("div", { class: "page mcp" }, header, body));

@@ -1,5 +1,6 @@
 // What the client page tells the Client Page tools: the visible objects of the page on show, and nothing else.
 
+import { pause } from "../lib/lifetimes.js";
 import { current } from "./current.js";
 
 const MOST_NAMED = 20;
@@ -36,7 +37,7 @@ function exposed() {
 /** One that has not been scrolled to has no rows yet. */
 function tablesLoaded() {
   const loading = exposed().map(({ widget }) => widget.tableData && widget.settled());
-  return Promise.race([Promise.all(loading), new Promise((resolve) => setTimeout(resolve, LOADING))]);
+  return Promise.race([Promise.all(loading), pause(LOADING)]);
 }
 
 const told = (item) => ({

@@ -6,7 +6,7 @@ import { openAccount } from "../lib/gate.js";
 import { icon } from "../lib/icons.js";
 import { watch } from "../lib/live.js";
 import { route } from "../lib/router.js";
-import { emptyState, iconButton, notice, spinner } from "../lib/ui.js";
+import { emptyState, iconButton, loading, notice } from "../lib/ui.js";
 import { sentence } from "../lib/words.js";
 import { current } from "./current.js";
 import { Panel } from "./panel.js";
@@ -34,7 +34,7 @@ export class ClientPage {
     this.#root = root;
     this.#name = name;
     if (!name) return void this.#showAssistant();
-    fill(root, h("main", null, h("div", { class: "empty" }, spinner())));
+    fill(root, h("main", null, loading()));
     watch("project", { name }, {
       onData: (item) => this.#hear(item),
       onError: ({ message, code }) => this.#hear({ problem: message, code }),

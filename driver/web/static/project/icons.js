@@ -1,10 +1,9 @@
 // The icons of objects.toml: the Manager's own, and these.
 
-import { svg } from "../lib/dom.js";
-import { icon } from "../lib/icons.js";
+import { icon, strokes } from "../lib/icons.js";
 
-const SHARED = `alert back camera chart chat check clock down info left list lock person plug plus right settings star
-  stop trash up`.split(/\s+/);
+const SHARED = `alert back camera chart chat check clock down info left list lock minus person plug plus right settings
+  star stop trash up`.split(/\s+/);
 
 // Strokes on a grid of 24.
 const PATHS = {
@@ -21,7 +20,6 @@ const PATHS = {
   home: "M3 11.5 12 4l9 7.5M5.5 9.5V20H10v-6h4v6h4.5V9.5",
   leaf: "M6.5 17.5C2 9 10 4 20 4c0 10-5 18-13.5 13.5zM4 20l10-10",
   lightbulb: "M9.5 17c0-3-3.5-4-3.5-8a6 6 0 0 1 12 0c0 4-3.5 5-3.5 8zM10 20.5h4",
-  minus: "M5 12h14",
   moon: "M20 14.5A8.5 8.5 0 1 1 9.5 4 7.5 7.5 0 0 0 20 14.5z",
   play: "M8 5v14l11-7z",
   power: "M12 3v9M7 6.5a8 8 0 1 0 10 0",
@@ -34,12 +32,9 @@ const PATHS = {
   window: "M5 4h14v16H5zM12 4v16M5 12h14",
 };
 
-const ICONS = [...SHARED, ...Object.keys(PATHS)];
-
 /** Takes HSYCO's `icon:cancel` and `mdi:home` too. Null for one that we do not have. */
 export function objectIcon(written) {
   const name = written?.replace(/^(icon|mdi):|-outline$/g, "");
-  if (!ICONS.includes(name)) return null;
   if (SHARED.includes(name)) return icon(name);
-  return svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[name] }));
+  return Object.hasOwn(PATHS, name) ? strokes(PATHS[name]) : null;
 }

@@ -2,6 +2,7 @@
 
 import { events } from "../lib/api.js";
 import { h, stylesheet } from "../lib/dom.js";
+import { arrange } from "../lib/keyed.js";
 import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
 import { Drawn } from "./drawn.js";
@@ -10,7 +11,6 @@ import { numberOf } from "./values.js";
 
 await stylesheet(import.meta.resolve("./surface.css"));
 
-const SETTLING = 8000;
 const RETRY = 5000;
 const GEOMETRY = ["pos", "width", "height"];
 
@@ -73,14 +73,10 @@ export class Surface {
       ({ node, widget, isVisible, attributes, problem: live?.problem }));
   }
 
-  /** Waits for the values and pictures, but not for ever. */
+  /** Waits for the values and pictures, which may never come. */
   async settled() {
-    const loaded = async () => {
-      for (let heard; heard !== this.#heard; ) await (heard = this.#heard);
-      const waits = this.widgets().map(({ widget }) => (widget.settled?.call ? widget.settled() : widget.settled));
-      await Promise.allSettled(waits);
-    };
-    await Promise.race([loaded(), new Promise((resolve) => setTimeout(resolve, SETTLING))]);
+    for (let heard; heard !== this.#heard; ) await (heard = this.#heard);
+    await Promise.allSettled(this.widgets().map(({ widget }) => widget.settled?.()));
   }
 
   #find(wanted) {
@@ -166,14 +162,5 @@ export class Surface {
       changed.add(drawn);
       drawn.draw();
     }
-  }
-}
-
-/** Moves only what is out of place, since moving an element loses its focus and scrolling. */
-function arrange(holder, elements) {
-  let next = holder.firstChild;
-  for (const element of elements) {
-    if (element === next) next = next.nextSibling;
-    else holder.insertBefore(element, next);
   }
 }

@@ -2,6 +2,7 @@
 
 export const MISSING = "–";
 const THEMED = ["accent", "good", "warning", "bad", "muted"];
+const POSITION = /^\s*x(-?\d+(?:\.\d+)?)y(-?\d+(?:\.\d+)?)\s*$/;
 
 /** As the driver reads it, which has the last word on whether an object takes commands. */
 export const isTrue = (text) => text != null && !/^(|false|off|[-+]?0+(\.0*)?%?)$/i.test(text.trim());
@@ -11,8 +12,11 @@ export function numberOf(text, otherwise) {
   return Number.isFinite(number) ? number : otherwise;
 }
 
+export const isPosition = (text) => POSITION.test(text);
+
+/** What is no position is at the corner. */
 export function positionOf(text) {
-  const [, x = 0, y = 0] = /^x(-?\d+(?:\.\d+)?)y(-?\d+(?:\.\d+)?)$/.exec(text) ?? [];
+  const [, x = 0, y = 0] = POSITION.exec(text) ?? [];
   return { x: Number(x), y: Number(y) };
 }
 

@@ -3,10 +3,11 @@
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { button, field, LITERAL, optionsOf } from "../lib/ui.js";
-import { sentence } from "../lib/words.js";
+import { capital, sentence } from "../lib/words.js";
 
 /** Stable, so that the focus can be put back after a drawing. */
 export const idOf = (option) => `setting-${option}`;
+
 /** Adds the option's problem, which goes once the control is changed. */
 export function withProblem({ item }, option, wrapper, control) {
   if (!item.problems[option]) return wrapper;
@@ -51,9 +52,7 @@ export function choice(editor, about) {
   const { item } = editor;
   const { option, onChosen, stray = (value) => value } = about;
   const value = item.value(option) || about.default || "";
-  const choices = about.choices.map((entry) =>
-    Array.isArray(entry) ? entry : [entry, entry[0].toUpperCase() + entry.slice(1)],
-  );
+  const choices = about.choices.map((entry) => (Array.isArray(entry) ? entry : [entry, capital(entry)]));
   if (!choices.some(([offered]) => offered === value)) choices.unshift([value, value ? stray(value) : "Choose…"]);
   const onchange = ({ target }) => {
     item.set(option, target.value === about.default && !item.saved.values[option] ? "" : target.value);

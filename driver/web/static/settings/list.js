@@ -1,5 +1,5 @@
 // The list of profiles or I/O servers, and adding, naming, moving and removing one.
-// `page` is { draft, changed, redraw }.
+// `page` is { draft, changed, open }.
 
 import { h } from "../lib/dom.js";
 import { announce, ask, badge, button, confirmed, dialog, field, iconButton, LITERAL, optionsOf } from "../lib/ui.js";

@@ -6,7 +6,7 @@ import { count, number } from "../lib/format.js";
 import { announce, badge, button, notice, spinner } from "../lib/ui.js";
 import { sentence } from "../lib/words.js";
 import { asEdit } from "./draft.js";
-import { choice, section, text } from "./fields.js";
+import { choice, idOf, section, text } from "./fields.js";
 
 const TIERS = {
   base: { title: "Base", use: "The usual model" },
@@ -39,7 +39,7 @@ async function ask(editor) {
   item.ui.models = problem?.kind ? null : { ...answer, from };
   if (!problem && !answer.failure)
     announce(answer.models ? `${count(answer.models.length, "model")} found` : "Models shown");
-  editor.redraw(problem?.kind && `setting-${problem.option}`);
+  editor.redraw(problem?.kind && idOf(problem.option));
 }
 
 const labels = (model) => model.capabilities.map((name) => badge(CAPABILITIES[name] ?? name));

@@ -3,7 +3,7 @@
 import { api, events } from "../lib/api.js";
 import { fill, h, stylesheet } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { action, button, confirmed, emptyState, notice, spinner, tabs, toast } from "../lib/ui.js";
+import { action, button, confirmed, emptyState, loading, notice, tabs, toast } from "../lib/ui.js";
 import { sentence } from "../lib/words.js";
 import { Draft, KINDS } from "./draft.js";
 import { form } from "./editors.js";
@@ -215,7 +215,7 @@ class Page {
 
 export default async function view(root, { signal, path }) {
   root.classList.add("settings");
-  fill(root, h("div", { class: "empty" }, spinner()));
+  fill(root, loading());
   const page = new Page(root, await api.get("/settings", null, signal), path);
   guardLeaving(() => page.draft.isChanged, signal);
   const onOnline = async () => {

@@ -4,14 +4,14 @@
 // Its pieces are { start, stop, value, low, high, note }, in order. One whose value is null is a gap.
 
 import { fill, h, stylesheet, svg } from "../lib/dom.js";
-import { siteTime } from "../lib/format.js";
+import { MOMENT, siteTime } from "../lib/format.js";
+import { onResize } from "../lib/lifetimes.js";
 import { isGap, plot, stateClasses } from "./plot.js";
 
 await stylesheet(import.meta.resolve("./chart.css"));
 
 const REACH = 4;
 const MOST_IN_LEGEND = 7;
-const MOMENT = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
 const WHOLE_STEPS = { day: { dateStyle: "full" }, month: { month: "long", year: "numeric" } };
 const rounded = new Intl.NumberFormat(undefined, {
   maximumFractionDigits: 2,
@@ -127,9 +127,7 @@ export function chart(label, signal, height) {
 
   canvas.addEventListener("focus", () => select(index ?? Infinity));
   canvas.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && select(null));
-  const resizing = new ResizeObserver(() => requestAnimationFrame(draw));
-  resizing.observe(canvas);
-  signal.addEventListener("abort", () => resizing.disconnect());
+  onResize([canvas], signal, () => requestAnimationFrame(draw));
 
   function show(next) {
     const time = index === null ? null : series.pieces[index].start;

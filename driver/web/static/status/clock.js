@@ -17,8 +17,7 @@ let fields;
 
 /** As 2027-01-31T07:30:00. */
 export function wallIso(instant) {
-  const timeZone = session.zone === "local" ? undefined : session.zone;
-  fields ??= new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "medium" });
+  fields ??= new Intl.DateTimeFormat("sv-SE", { timeZone: session.zone, dateStyle: "short", timeStyle: "medium" });
   return fields.format(instant).replace(" ", "T");
 }
 

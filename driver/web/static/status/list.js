@@ -1,6 +1,7 @@
 // A live list of any length. Only the rows near the screen are asked for, and only those exist.
 
 import { fill, h, newId } from "../lib/dom.js";
+import { onResize } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
 import { emptyState, loading } from "../lib/ui.js";
 
@@ -138,13 +139,9 @@ export function liveList({ feed, label, signal, draw, empty, onOpen, onTotal, ke
     event.preventDefault();
   }
 
-  const resizing = new ResizeObserver(moved);
-  resizing.observe(box);
+  onResize([box], signal, moved);
   box.addEventListener("scroll", moved);
-  signal.addEventListener("abort", () => {
-    resizing.disconnect();
-    watching?.abort();
-  });
+  signal.addEventListener("abort", () => watching?.abort());
 
   return {
     node: h("div", { class: "list" }, box, instead),

@@ -1,7 +1,7 @@
 // One AIGEN session's details, and its commands.
 
 import { fill, h } from "../lib/dom.js";
-import { number, siteTime } from "../lib/format.js";
+import { number, siteTime, tokens } from "../lib/format.js";
 import { refill } from "../lib/keyed.js";
 import { watch } from "../lib/live.js";
 import { action, announce, button, confirmed, facts, field, loading, notice } from "../lib/ui.js";
@@ -79,13 +79,12 @@ function queueNote(session) {
 }
 
 function factsOf(session) {
-  const tokens = (end) => `${number(session[`tokens.input${end}`])} in, ${number(session[`tokens.output${end}`])} out`;
   return [
     ["Answers", number(session.turn)],
     ["Waiting", session.waiting],
     ["Last writes", session.writes],
-    ["Last tokens", tokens("")],
-    ["Tokens in all", tokens(".total")],
+    ["Last tokens", tokens(session["tokens.input"], session["tokens.output"])],
+    ["Tokens in all", tokens(session["tokens.input.total"], session["tokens.output.total"])],
     ["Opened", siteTime(session.started)],
     ["Expires", session.expires && `in ${number(Math.ceil(session.expires / 60))} min, if idle`],
   ];

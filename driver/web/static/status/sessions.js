@@ -1,7 +1,7 @@
 // The Sessions tab: ?server=<I/O server>&q=<search>&id=<the session whose details are open>.
 
 import { fill, h } from "../lib/dom.js";
-import { count, number } from "../lib/format.js";
+import { count, tokens } from "../lib/format.js";
 import { refill } from "../lib/keyed.js";
 import { scope } from "../lib/lifetimes.js";
 import { watch } from "../lib/live.js";
@@ -83,12 +83,12 @@ const serverLink = ({ name, state, detail }, isCurrent) =>
   );
 
 function draw(node, row, earlier) {
-  const tokens = `${number(row["tokens.input.total"])} in, ${number(row["tokens.output.total"])} out`;
+  const spent = tokens(row["tokens.input.total"], row["tokens.output.total"]);
   const latest = row.error || row.response || "No answer yet";
   const title = h("span", { class: "title mono" }, row.name);
   const what = h("span", { class: "what" }, title, h("span", { class: row.error ? "hint refusal" : "hint" }, latest));
   const warning = row.warning ? h("span", { class: "badge warning", title: row.warning }, "Warning") : null;
-  const used = h("span", { class: "hint tokens", title: "Tokens in all" }, tokens);
+  const used = h("span", { class: "hint tokens", title: "Tokens in all" }, spent);
   fill(node, what, h("span", { class: "now" }, used, warning, stateBadge(row.status)));
   if (earlier && earlier.response !== row.response) flash(what.lastChild);
 }

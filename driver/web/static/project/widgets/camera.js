@@ -2,6 +2,7 @@ import { api } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { siteTime } from "../../lib/format.js";
 import { icon } from "../../lib/icons.js";
+import { whileSeen } from "../../lib/lifetimes.js";
 import { badge } from "../../lib/ui.js";
 import { numberOf } from "../values.js";
 
@@ -15,11 +16,9 @@ export default function camera(host, context) {
   const caption = h("figcaption");
   const figure = h("figure", { class: "camera" }, picture, notice, caption);
   host.append(figure);
-  let now, timer, loading, last, problem;
-  let isInView = false;
+  let now, loading, last, problem;
 
   const pause = () => Math.min(3600, Math.max(problem ? AFTER_FAILURE : 1, numberOf(now.refresh, 2))) * 1000;
-  const isWatched = () => isInView && !document.hidden && !signal.aborted;
   // One that was left while out of view is old too, until the next has come.
   const isOld = () => Boolean(last && (problem || !last.is_live || Date.now() - last.came > 2 * pause() + 3000));
 
@@ -39,17 +38,15 @@ export default function camera(host, context) {
   }
 
   function refresh() {
-    clearTimeout(timer);
     draw();
     return (loading ??= fetchPicture().then(() => {
       loading = null;
       draw();
-      // The editor needs no more than a likeness.
-      if (!context.editing) timer = setTimeout(resume, pause());
     }));
   }
 
-  const resume = () => isWatched() && refresh();
+  // The editor needs no more than a likeness.
+  const hurry = whileSeen(host, signal, () => refresh().then(() => (context.editing ? Infinity : pause())));
 
   function draw() {
     picture.hidden = !last;
@@ -61,14 +58,6 @@ export default function camera(host, context) {
     fill(caption, now.label && badge(now.label), age);
   }
 
-  const observer = new IntersectionObserver((entries) => {
-    isInView = entries.at(-1).isIntersecting;
-    resume();
-  });
-  observer.observe(host);
-  signal.addEventListener("abort", () => observer.disconnect());
-  document.addEventListener("visibilitychange", resume, { signal });
-
   return {
     update(attributes) {
       const isAnother = now && now.camera !== attributes.camera;
@@ -77,7 +66,7 @@ export default function camera(host, context) {
       picture.style.objectFit = now.fit === "cover" ? now.fit : "contain";
       if (isAnother) last = problem = undefined;
       draw();
-      if (isAnother) resume();
+      if (isAnother) hurry();
     },
     describe() {
       const live = Boolean(last) && !isOld();

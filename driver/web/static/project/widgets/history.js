@@ -2,7 +2,7 @@
 
 import { api } from "../../lib/api.js";
 import { fill, h, stylesheet } from "../../lib/dom.js";
-import { siteTime } from "../../lib/format.js";
+import { MOMENT, siteTime } from "../../lib/format.js";
 import { scope } from "../../lib/lifetimes.js";
 import { iconButton } from "../../lib/ui.js";
 import { PERIODS, moved } from "../../status/periods.js";
@@ -10,7 +10,6 @@ import { seriesChart } from "../../status/series.js";
 
 await stylesheet(import.meta.resolve("./history.css"));
 
-const MOMENT = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
 const MARGINS = 24;
 const LOWEST = 64;
 

@@ -2,6 +2,7 @@
 
 import { fill, h, newId } from "../../../lib/dom.js";
 import { icon } from "../../../lib/icons.js";
+import { onResize } from "../../../lib/lifetimes.js";
 
 const ROW = 36;
 const SPARE = 8;
@@ -27,9 +28,7 @@ export class Grid {
     this.node = h("div", { class: "grid", role: "grid", tabindex: 0, ...events }, this.#head, this.#body);
     this.#body.addEventListener("click", (event) => this.#click(event));
     this.node.addEventListener("focus", () => this.#enter());
-    const resizing = new ResizeObserver(() => this.#measure());
-    resizing.observe(this.node);
-    signal.addEventListener("abort", () => resizing.disconnect());
+    onResize([this.node], signal, () => this.#measure());
   }
 
   /** [first, end) in `view.shown`, of the rows that are at least half in sight. */
