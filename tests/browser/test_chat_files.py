@@ -165,3 +165,14 @@ async def test_an_occupant_sees_nothing_of_another(web, pages, script):
     await expect(await chat.list()).to_contain_text("Your conversations will be kept here")
     await expect(chat.page.locator("textarea")).to_have_value("")
     assert "private" not in (await page.content()).lower()
+
+
+async def test_a_panel_without_web_storage_can_still_ask(web, pages, script):
+    await web.start()
+    chat = ChatPage(page := await pages.occupant())
+    for storage in "sessionStorage", "localStorage":
+        await page.add_init_script(f"Object.defineProperty(window, '{storage}', {{ value: null }})")
+    await page.reload()
+    script.titles.append("From the hall")
+    await chat.ask("Is anything on?")
+    await expect(chat.title).to_have_text("From the hall")

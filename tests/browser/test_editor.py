@@ -111,6 +111,15 @@ async def test_arranging_with_the_pointer(web, pages):
     assert '<gauge id="wind" pos="x400y160" width="140" height="120" needle="red"><zone from="0"/>' in path.read_text()
 
 
+async def test_the_browser_remembers_that_snapping_is_off(web, pages):
+    editor, _ = await opened(web, pages)
+    snapping = editor.button("Snap to the grid")
+    await expect(snapping).to_have_attribute("aria-pressed", "true")
+    await snapping.click()
+    await editor.page.reload()
+    await expect(snapping).to_have_attribute("aria-pressed", "false")
+
+
 async def test_by_keyboard_alone(web, pages):
     editor, path = await opened(web, pages, color_scheme="dark")
     page = editor.page

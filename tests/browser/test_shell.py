@@ -5,7 +5,7 @@ import pytest
 from playwright.async_api import expect
 
 from driver.web.live import LivePage
-from tests.support.browser import look
+from tests.support.browser import look, page_without_cookies
 from tests.support.time import until
 from tests.support.web import MANAGER_PASSWORD
 
@@ -26,6 +26,15 @@ async def test_signing_in_and_out(web, pages, device):
     await look(page, "account")
     await page.get_by_role("button", name="Sign out").click()
     await expect(page.get_by_label("Password")).to_be_visible()
+
+
+async def test_a_browser_that_refuses_cookies_is_told_so(web, tmp_path):
+    await web.start()
+    async with page_without_cookies(tmp_path / "browser") as page:
+        await page.goto(web.url)
+        await page.get_by_label("Password").fill(MANAGER_PASSWORD)
+        await page.keyboard.press("Enter")
+        await expect(page.get_by_role("alert")).to_contain_text("Allow cookies")
 
 
 async def test_the_theme_follows_the_device_until_one_is_chosen(web, pages):

@@ -114,6 +114,8 @@ async def test_finding_watching_and_setting_datapoints(web, pages, device):
     host.close()
     await expect(rows.last).to_contain_text("Stale")
     await both(page, "overview")
+    await page.reload()
+    await expect(rows).to_have_text([re.compile("Porch light"), re.compile("Outside temperature")])
 
 
 async def test_the_end_of_a_list_too_tall_for_the_browser_can_be_reached(web, pages):

@@ -19,16 +19,28 @@ _NOTHING = re.compile(r"^$")
 expect.set_options(timeout=20_000)
 
 
-@asynccontextmanager
-async def chromium():
+def _launching():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     assert program, "Chromium is not on PATH; .ci/services installs it"
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=program, args=[*_QUIET, _ONLY_LOOPBACK])
-        try:
-            yield browser
-        finally:
-            await browser.close()
+    return {"executable_path": program, "args": [*_QUIET, _ONLY_LOOPBACK]}
+
+
+@asynccontextmanager
+async def chromium():
+    async with async_playwright() as playwright, await playwright.chromium.launch(**_launching()) as browser:
+        yield browser
+
+
+@asynccontextmanager
+async def page_without_cookies(profile):
+    """Its browser's settings let no site save data."""
+    (profile / "Default").mkdir(parents=True)
+    (profile / "Default/Preferences").write_text('{"profile": {"default_content_setting_values": {"cookies": 2}}}')
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch_persistent_context(profile, **_launching()) as context,
+    ):
+        yield await context.new_page()
 
 
 class Pages:

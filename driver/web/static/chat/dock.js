@@ -2,12 +2,12 @@
 
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { keep, kept } from "../lib/storage.js";
+import { inTab } from "../lib/storage.js";
 import { emptyState, iconButton } from "../lib/ui.js";
 
 const KEY = "dock.1";
 const narrow = matchMedia("(width <= 45rem)");
-const state = { isOpen: false, id: undefined, ...kept(KEY) };
+const state = { isOpen: false, id: undefined, ...inTab.read(KEY) };
 const panel = h("aside", { class: "dock", "aria-label": "Assistant", hidden: true });
 const toggle = h(
   "button",
@@ -19,7 +19,7 @@ let view = "assistant";
 let lastBeside = "#/status";
 let showing;
 
-const change = (changes) => keep(KEY, Object.assign(state, changes));
+const change = (changes) => inTab.write(KEY, Object.assign(state, changes));
 
 /** The Assistant's view tells which conversation it shows. */
 export const remember = (id) => change({ id });

@@ -1,7 +1,7 @@
 // The next message of one conversation: its text, model and files. It outlasts the view, and the tab keeps its text.
 
 import { api, role, session } from "../lib/api.js";
-import { keep, kept } from "../lib/storage.js";
+import { inTab } from "../lib/storage.js";
 import { tabId } from "../lib/tab.js";
 import { pathOf } from "./conversation.js";
 import { Transfer } from "./transfer.js";
@@ -36,7 +36,7 @@ export class Draft extends EventTarget {
   constructor(key) {
     super();
     this.#key = this.id = key;
-    Object.assign(this, kept(storageKey(key)));
+    Object.assign(this, inTab.read(storageKey(key)));
   }
 
   get isNew() {
@@ -151,6 +151,6 @@ export class Draft extends EventTarget {
 
   #store(value) {
     const isReplaced = drafts.has(this.#key) && drafts.get(this.#key) !== this;
-    if (!isReplaced) keep(storageKey(this.#key), value);
+    if (!isReplaced) inTab.write(storageKey(this.#key), value);
   }
 }

@@ -2,7 +2,7 @@
 
 import { api } from "../lib/api.js";
 import { watch } from "../lib/live.js";
-import { keep, kept } from "../lib/storage.js";
+import { inTab } from "../lib/storage.js";
 import { toast } from "../lib/ui.js";
 import { OpenFile } from "./file.js";
 
@@ -16,7 +16,7 @@ export const events = new EventTarget();
 const changed = () => events.dispatchEvent(new Event("change"));
 const unsent = () => [...files.values()].filter((file) => file.isUnsent);
 const reopening = new Set();
-const stashed = new Map(kept(STASH));
+const stashed = new Map(inTab.read(STASH));
 
 /** Resolves once the driver has told which are open. */
 export const ready = new Promise((resolve, onError) =>
@@ -91,4 +91,6 @@ export async function close(file, heard, isDiscarding) {
 }
 
 addEventListener("beforeunload", (event) => unsent().length && event.preventDefault());
-addEventListener("pagehide", () => keep(STASH, [...stashed, ...unsent().map((file) => [file.name, file.stash])]));
+addEventListener("pagehide", () =>
+  inTab.write(STASH, [...stashed, ...unsent().map((file) => [file.name, file.stash])]),
+);

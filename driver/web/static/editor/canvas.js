@@ -3,6 +3,7 @@
 import { h } from "../lib/dom.js";
 import { Keyed } from "../lib/keyed.js";
 import { onResize } from "../lib/lifetimes.js";
+import { onDevice } from "../lib/storage.js";
 import { Surface } from "../project/surface.js";
 import { holds, measure, place, shared } from "./geometry.js";
 import { within } from "./tree.js";
@@ -16,7 +17,7 @@ const GRID = 10;
 export class Canvas {
   zoom = 1;
   isFitted = true;
-  snaps = localStorage.getItem("editor.snaps") !== "no";
+  snaps = onDevice.read("editor.snaps") ?? true;
   onZoom = () => {};
   #paper = h("div", { class: "paper" });
   #marks = h("div", { class: "marks" });
@@ -145,7 +146,7 @@ export class Canvas {
 
   toggleSnapping() {
     this.snaps = !this.snaps;
-    localStorage.setItem("editor.snaps", this.snaps ? "yes" : "no");
+    onDevice.write("editor.snaps", this.snaps);
     this.draw();
   }
 

@@ -4,6 +4,7 @@ import { api, base, events, role, session, UNREACHABLE } from "./api.js";
 import { fill, h } from "./dom.js";
 import { pause } from "./lifetimes.js";
 import { connect } from "./live.js";
+import { onDevice } from "./storage.js";
 import { action, button, dialog, field, notice } from "./ui.js";
 import { followUpgrades } from "./upgrade.js";
 
@@ -15,6 +16,7 @@ const WORDS = {
   },
   client: { title: "Welcome", off: "Nobody can sign in yet. Ask your installer for a name and a password." },
 }[role];
+const NO_COOKIE = "The password is right, but this browser did not keep the sign-in. Allow cookies for this address.";
 const RETRY = 2000;
 
 /** Resolves once the person is signed in. */
@@ -67,7 +69,10 @@ function form(done) {
   const onsubmit = action(async () => {
     fill(problem);
     try {
-      done(await api.post("/session", { name: name.value, password: password.value }));
+      await api.post("/session", { name: name.value, password: password.value });
+      const state = await api.get("/session");
+      if (state.signed_in) done(state);
+      else fill(problem, notice("bad", NO_COOKIE));
     } catch (error) {
       fill(problem, notice("bad", error.message));
       password.select();
@@ -88,7 +93,7 @@ function followConnection() {
 
 export function openAccount() {
   const root = document.documentElement;
-  const choose = ({ target }) => localStorage.setItem("theme", (root.dataset.theme = target.value));
+  const choose = ({ target }) => onDevice.write("theme", (root.dataset.theme = target.value));
   const radio = (value) => h("input", { type: "radio", name: "theme", value, checked: value === root.dataset.theme });
   const themes = Object.entries({ system: "As the device", light: "Light", dark: "Dark" }).map(([value, label]) =>
     h("label", { class: "choice" }, radio(value), label),

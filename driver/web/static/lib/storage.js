@@ -1,13 +1,26 @@
-// What a tab keeps across a reload, as JSON.
+// What the browser keeps, as JSON. Its storage may be full, forbidden or, in a wall panel's web view, absent.
 
-export const kept = (key) => JSON.parse(sessionStorage.getItem(key));
+function storage(name) {
+  return {
+    read(key) {
+      try {
+        return JSON.parse(window[name].getItem(key));
+      } catch {
+        return null;
+      }
+    },
 
-/** Null removes it. */
-export function keep(key, value) {
-  try {
-    if (value === null) sessionStorage.removeItem(key);
-    else sessionStorage.setItem(key, JSON.stringify(value));
-  } catch {
-    // The storage is full, so this lasts only as long as the page.
-  }
+    /** Null removes it. */
+    write(key, value) {
+      try {
+        if (value === null) window[name].removeItem(key);
+        else window[name].setItem(key, JSON.stringify(value));
+      } catch {
+        // It lasts only as long as the page.
+      }
+    },
+  };
 }
+
+export const inTab = storage("sessionStorage");
+export const onDevice = storage("localStorage");

@@ -1,2 +1,6 @@
 // Not a module, so that it runs before the first paint.
-document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "system";
+try {
+  document.documentElement.dataset.theme = JSON.parse(localStorage.getItem("theme")) ?? "system";
+} catch {
+  document.documentElement.dataset.theme = "system";
+}
