@@ -62,7 +62,7 @@ class Writer:
         self._files = files
         self._file: _File | None = None
 
-    def write(self, records: Sequence[Record], spans: Iterable[Span]) -> None:
+    def write(self, records: Sequence[Record], spans: Sequence[Span]) -> None:
         """Raises OSError or sqlite3.Error."""
         days: defaultdict[int, tuple[list[Record], list[Span]]] = defaultdict(lambda: ([], []))
         for record in self._news(records):
@@ -72,7 +72,9 @@ class Writer:
             for day in range(max(span.start // DAY, last - self._files.days), last + 1):
                 piece = span._replace(start=max(span.start, day * DAY), stop=min(span.stop, (day + 1) * DAY))
                 days[day][1].append(piece)
-        for day in sorted(days):
+        # Files count by their order of writing, and a day that lies ahead is from before the clock went back.
+        present = _present(records, spans) // DAY
+        for day in sorted(days, key=lambda day: (day <= present, day)):
             self._add(day_of(day * DAY), *days[day])
 
     def set_aside(self, path: Path, error: Exception) -> None:
@@ -119,3 +121,9 @@ class Writer:
                 yield record
             elif record.value != old:
                 yield record._replace(kind=CHANGE if record.kind == REPORTED and old is not None else FOUND, old=old)
+
+
+def _present(records: Sequence[Record], spans: Sequence[Span]) -> int:
+    """What the clock said last."""
+    stops = [span.stop for span in spans if not span.trouble]
+    return stops[-1] if stops else records[-1].time if records else 0

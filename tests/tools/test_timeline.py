@@ -2,6 +2,7 @@ import errno
 import signal
 import sqlite3
 import stat
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,6 +12,7 @@ from driver.site.history import timeline
 from sim.building import Building
 from sim.building.backfill import DATALOGGERS, backfill
 from sim.building.devices import ENERGY, FRONT_DOOR, OUTSIDE
+from state.history.format import files_of
 from state.history.reader import Reader
 from state.history.writer import Writer
 from tests.support.site import KEY
@@ -280,6 +282,20 @@ async def test_a_clock_that_jumps_years_ahead_wipes_nothing(house):
     house.time.set(MORNING + timedelta(hours=2))
     assert "Became open once" in await house.ask(pattern="front door")
     assert len({file.name[:10] for file in house.files()}) == 2
+
+
+@pytest.mark.parametrize("wrong", [4000, -4000])
+async def test_the_value_after_a_step_of_the_clock_is_the_last(house, wrong):
+    house.time.set(MORNING + timedelta(days=wrong))
+    await house.start(contact_1="0")
+    house.report(contact_1="1")
+    house.time.set(MORNING)
+    house.report(contact_1="0")
+    await house.ask("stats")
+    files = files_of(house.site.home, 30, 100)
+    assert [part.day for part in files.parts()] == [(MORNING + timedelta(days=wrong)).date(), MORNING.date()]
+    with closing(Reader(files)) as reader:
+        assert reader.last_values({"k.contact.1"}) == {"k.contact.1": "0"}
 
 
 async def test_a_long_query_ends_with_advice(house, monkeypatch):
