@@ -39,6 +39,11 @@ def press(page, name):
     return page.get_by_role("button", name=name, exact=True).last.click()
 
 
+def opened(page, name):
+    """Until then, the form on show is still that of another."""
+    return expect(page.get_by_role("heading", name=name, exact=True)).to_be_focused()
+
+
 async def test_editing_profiles(web, pages, device):
     file = configure(web)
     await web.site.restart()
@@ -49,6 +54,7 @@ async def test_editing_profiles(web, pages, device):
     await expect(page.get_by_role("button", name=f"Move {LONG} up")).to_be_focused()
 
     await page.get_by_role("link", name=LONG).click()
+    await opened(page, LONG)
     await press(page, "Show models")
     await expect(page.get_by_role("group", name="Advanced")).to_contain_text("advanced_reasoning = high")
     await page.get_by_role("group", name="Advanced").scroll_into_view_if_needed()
@@ -106,6 +112,7 @@ async def test_a_merge_keeps_a_namesake_that_was_added_by_hand(web, pages):
     await page.get_by_role("dialog").get_by_label("Name").fill("twin")
     await page.get_by_role("dialog").get_by_label("Provider").select_option("openai")
     await press(page, "Add")
+    await opened(page, "twin")
     await page.get_by_label("Manager Assistant").uncheck()
     await page.get_by_label("Retries").fill("5")
     file.write_text(file.read_text() + "twin.provider = openai\ntwin.api_key = marker-twin-key\n")
@@ -125,7 +132,7 @@ async def test_adding_and_removing_on_a_phone(web, pages):
     await page.get_by_role("dialog").get_by_label("Provider").select_option("openai_compatible")
     await page.get_by_label("Name", exact=True).fill("lab")
     await page.keyboard.press("Enter")
-    await expect(page.get_by_role("heading", name="lab", exact=True)).to_be_focused()
+    await opened(page, "lab")
     await page.get_by_label("Address").fill(web.site.stand_in.base_url("openai_compatible"))
     await page.get_by_label("API key").fill(KEY)
     await page.get_by_label("AIGEN I/O Server").check()
@@ -139,6 +146,7 @@ async def test_adding_and_removing_on_a_phone(web, pages):
     await press(page, "Remove p")
     await press(page, "Remove")
     await page.get_by_role("link", name=LONG).click()
+    await opened(page, LONG)
     await press(page, "Remove: API key")
     await press(page, "Save")
     await expect(page.get_by_text("Restart to apply")).to_be_visible()
@@ -195,12 +203,14 @@ async def test_a_new_io_server_runs_after_a_restart_of_the_real_process(web, pag
         await page.get_by_label("Name", exact=True).fill("Camera")
         await looks(page, "add")
         await page.keyboard.press("Enter")
+        await opened(page, "camera")
         await page.get_by_label("System prompt").fill("Zwei Zeilen:\n# C:\\Türen")
         await press(page, "Save")
         await expect(page.get_by_text("Other datapoints have this name")).to_be_visible()
         await press(page, "Rename")
         await page.get_by_label("Name", exact=True).fill("gate")
         await page.keyboard.press("Enter")
+        await opened(page, "gate")
         await press(page, "Save")
         await expect(page.get_by_text("waiting for the I/O server gate")).to_be_visible()
         await page.reload()
