@@ -14,6 +14,7 @@ from driver.tasks import wait_at_most
 from sim.building import Building
 from sim.hsyco import files
 from sim.hsyco.remote_api import PATH, RemoteApi
+from sim.process import free_port
 
 _HOST = "127.0.0.1"
 _LOG_SECONDS = 0.2
@@ -40,7 +41,7 @@ class SimHsyco:
         poll_seconds: float = 10,
         refusal_seconds: float = 10,
     ) -> None:
-        self.building, self.root, self.password, self.port = building, root, password, port
+        self.building, self.root, self.password, self.port = building, root, password, port or free_port()
         self.variables: dict[str, str] = {}
         self.ui: dict[tuple[str, str], str] = {}  # by object and attribute
         self._now = now
@@ -71,7 +72,6 @@ class SimHsyco:
             await runner.setup()
             stack.push_async_callback(runner.cleanup)
             await web.TCPSite(runner, _HOST, self.port, ssl_context=tls).start()
-            self.port = runner.addresses[0][1]
             self._running = stack.pop_all()
 
     async def stop(self) -> None:

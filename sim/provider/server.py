@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 
 from aiohttp import web
 
+from sim.process import free_port
 from sim.provider.fields import Fields
 from sim.provider.models import DEFAULT_MODELS, Model, traits
 from sim.provider.rejection import Rejection, invalid
@@ -47,7 +48,7 @@ class StandIn:
         self.rejections: list[str] = []  # why the last `keep` invalid requests were refused
         self.listings = 0
         self.refused_fields: set[str] = set()  # top-level fields that chat completions does not know
-        self._port = port
+        self._port = port or free_port()
         self._keep = keep
         self._runner: web.AppRunner | None = None
         self._ollama = Ollama()
@@ -77,7 +78,7 @@ class StandIn:
         except OSError:
             await runner.cleanup()
             raise
-        self._runner, self._port = runner, runner.addresses[0][1]
+        self._runner = runner
 
     async def stop(self) -> None:
         runner, self._runner = self._runner, None
